@@ -1,0 +1,297 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * wqpool: a capacity-limited pool of kernel threads.
+ *
+ * Documentation/driver-guide.rst shows the way in. Each call is documented
+ * where it is defined, in kmod/pool/.
+ */
+#ifndef _LINUX_WQPOOL_H
+#define _LINUX_WQPOOL_H
+
+#include <linux/atomic.h>
+#include <linux/bits.h>
+#include <linux/container_of.h>
+#include <linux/err.h>
+#include <linux/limits.h>
+#include <linux/list.h>
+#include <linux/timer.h>
+#include <linux/types.h>
+
+struct cpumask;
+struct device;
+struct wqpool;
+
+#define WQPOOL_UNLIMITED	UINT_MAX
+#define WQPOOL_MAX_WORKERS	4096U
+#define WQPOOL_NAME_LEN		64	/* with the NUL */
+
+/**
+ * enum wqpool_flags - options for &wqpool_config.flags
+ * @WQPOOL_NO_QUEUE: depth 0: a submit hands its task over or waits
+ * @WQPOOL_NONBLOCKING: a submit never sleeps
+ * @WQPOOL_IDLE_FIFO: wake the worker that has been idle longest
+ * @WQPOOL_NO_SPIN: neither workers nor waiters poll before they sleep
+ * @WQPOOL_FREEZABLE: no task starts while the system is frozen
+ * @WQPOOL_MEM_RECLAIM: keep a worker in reserve, so that progress needs no memory
+ * @WQPOOL_SYSFS: root may change the pool's settings in sysfs
+ * @WQPOOL_TIMING: measure queue waits and run times from the start
+ */
+enum wqpool_flags {
+	WQPOOL_NO_QUEUE		= BIT(0),
+	WQPOOL_NONBLOCKING	= BIT(1),
+	WQPOOL_IDLE_FIFO	= BIT(2),
+	WQPOOL_NO_SPIN		= BIT(3),
+	WQPOOL_FREEZABLE	= BIT(4),
+	WQPOOL_MEM_RECLAIM	= BIT(5),
+	WQPOOL_SYSFS		= BIT(6),
+	WQPOOL_TIMING		= BIT(7),
+};
+
+/**
+ * struct wqpool_task - a unit of work, embedded in its owner's object
+ * @fn: what to run; returns 0 or a negative errno
+ */
+struct wqpool_task {
+	int (*fn)(struct wqpool_task *task);
+	/* private: see kmod/pool/pool.h */
+	atomic_long_t state;
+	struct wqpool_task *next;
+	struct wqpool_task **pprev;
+	u64 ticket;
+	u64 queued_ns;
+	struct hlist_head waiters;
+};
+
+/**
+ * struct wqpool_config - how to build a pool; all zeroes gives a good one
+ * @capacity: most tasks running at once. 0: the online CPUs;
+ *	%WQPOOL_UNLIMITED: %WQPOOL_MAX_WORKERS
+ * @queue_depth: tasks accepted beyond @capacity, or %WQPOOL_UNLIMITED. 0: 1024
+ * @min_workers: workers started by wqpool_create() and never reaped
+ * @max_waiters: submitters allowed to sleep. 0: any number
+ * @idle_timeout_ms: idle time that retires a worker, or %WQPOOL_UNLIMITED. 0: 1000
+ * @flags: &enum wqpool_flags
+ * @on_oops: called from another thread when a task has killed its worker. It
+ *	must not wait on the pool, and its task is only an address unless the
+ *	owner knows that it lives
+ * @invoke_fn: the function that wqpool_invoke() runs
+ * @nice: the workers' nice value, -20 to 19
+ * @fifo_priority: 1 to 99 makes the workers %SCHED_FIFO; @nice must then be 0
+ * @cpus: where the workers may run; copied. %NULL: anywhere
+ * @stall_timeout_ms: run time after which a task is reported in the kernel
+ *	log, or %WQPOOL_UNLIMITED. 0: 30000
+ */
+struct wqpool_config {
+	unsigned int capacity;
+	unsigned int queue_depth;
+	unsigned int min_workers;
+	unsigned int max_waiters;
+	unsigned int idle_timeout_ms;
+	unsigned int flags;
+	void (*on_oops)(struct wqpool *pool, struct wqpool_task *task);
+	int (*invoke_fn)(void *arg);
+	int nice;
+	unsigned int fifo_priority;
+	const struct cpumask *cpus;
+	unsigned int stall_timeout_ms;
+};
+
+/**
+ * struct wqpool_stats - a snapshot of a pool
+ * @closed: the pool refuses submits
+ * @capacity: most tasks running at once
+ * @workers: threads; those neither busy nor idle are looking for a task
+ * @busy: tasks running
+ * @idle: workers asleep on the idle stack
+ * @queued: tasks accepted and not yet started
+ * @waiters: submitters asleep
+ * @submitted: runs accepted: @completed + @cancelled + @busy + @queued
+ * @completed: runs that have ended
+ * @failed: the part of @completed that returned an error or oopsed
+ * @cancelled: accepted runs removed before they started
+ * @rejected: submits refused, for any reason but %EALREADY
+ * @spawned: workers started
+ * @reaped: workers retired for being idle or surplus
+ * @oopsed: workers killed by their task
+ * @stalled: runs reported for passing the stall timeout
+ * @timed: the part of @completed that was submitted while timing was on
+ * @wait_ns: total time that those runs spent queued
+ * @wait_max_ns: the longest such wait
+ * @run_ns: total time that those runs took
+ * @run_max_ns: the longest such run
+ */
+struct wqpool_stats {
+	bool closed;
+	unsigned int capacity;
+	unsigned int workers;
+	unsigned int busy;
+	unsigned int idle;
+	unsigned int queued;
+	unsigned int waiters;
+	u64 submitted;
+	u64 completed;
+	u64 failed;
+	u64 cancelled;
+	u64 rejected;
+	u64 spawned;
+	u64 reaped;
+	u64 oopsed;
+	u64 stalled;
+	u64 timed;
+	u64 wait_ns;
+	u64 wait_max_ns;
+	u64 run_ns;
+	u64 run_max_ns;
+};
+
+/* Pools */
+
+__printf(2, 3)
+struct wqpool *wqpool_create(const struct wqpool_config *config, const char *namefmt, ...);
+__printf(3, 4)
+struct wqpool *devm_wqpool_create(struct device *dev, const struct wqpool_config *config,
+				  const char *namefmt, ...);
+void wqpool_destroy(struct wqpool *pool);
+struct wqpool *wqpool_default(void);
+const char *wqpool_name(const struct wqpool *pool);
+
+void wqpool_close(struct wqpool *pool);
+void wqpool_reopen(struct wqpool *pool);
+int wqpool_resize(struct wqpool *pool, unsigned int capacity);
+int wqpool_set_nice(struct wqpool *pool, int nice);
+int wqpool_set_fifo(struct wqpool *pool, unsigned int priority);
+int wqpool_set_cpus(struct wqpool *pool, const struct cpumask *cpus);
+void wqpool_set_timing(struct wqpool *pool, bool on);
+void wqpool_get_stats(struct wqpool *pool, struct wqpool_stats *stats);
+
+/* Tasks */
+
+#define WQPOOL_TASK_INIT(_fn)		{ .fn = (_fn) }
+#define DEFINE_WQPOOL_TASK(name, _fn)	struct wqpool_task name = WQPOOL_TASK_INIT(_fn)
+
+/**
+ * wqpool_task_init() - prepare a task for its first submit
+ * @task: a task that is not queued; it may live on the stack
+ * @fn: what to run
+ *
+ * Context: Any.
+ */
+static inline void wqpool_task_init(struct wqpool_task *task, int (*fn)(struct wqpool_task *task))
+{
+	*task = (struct wqpool_task)WQPOOL_TASK_INIT(fn);
+}
+
+int devm_wqpool_task_init(struct device *dev, struct wqpool *pool, struct wqpool_task *task,
+			  int (*fn)(struct wqpool_task *task));
+
+int __must_check wqpool_submit(struct wqpool *pool, struct wqpool_task *task);
+int __must_check wqpool_submit_timeout(struct wqpool *pool, struct wqpool_task *task, long timeout);
+int __must_check wqpool_try_submit(struct wqpool *pool, struct wqpool_task *task);
+unsigned int __must_check wqpool_submit_batch(struct wqpool *pool, struct wqpool_task *const *tasks,
+					      unsigned int count);
+bool wqpool_queue(struct wqpool *pool, struct wqpool_task *task);
+int __must_check wqpool_invoke(struct wqpool *pool, void *arg);
+bool wqpool_pending(const struct wqpool_task *task);
+
+bool wqpool_cancel(struct wqpool *pool, struct wqpool_task *task);
+bool wqpool_cancel_sync(struct wqpool *pool, struct wqpool_task *task);
+bool wqpool_disable(struct wqpool *pool, struct wqpool_task *task);
+bool wqpool_disable_sync(struct wqpool *pool, struct wqpool_task *task);
+bool wqpool_enable(struct wqpool_task *task);
+
+void wqpool_wait(struct wqpool *pool, struct wqpool_task *task);
+void wqpool_flush(struct wqpool *pool);
+int wqpool_drain(struct wqpool *pool, long timeout);
+
+/* From inside a task */
+
+struct wqpool *wqpool_current(void);
+struct wqpool_task *wqpool_current_task(void);
+bool wqpool_cancelled(void);
+int wqpool_usleep(u64 usecs);
+int wqpool_msleep(unsigned int msecs);
+
+/* Delayed tasks */
+
+/**
+ * struct wqpool_delayed_task - a task that a timer queues
+ * @task: what the function is given. The calls that cancel, disable, enable or
+ *	test a task all take it, and see an armed timer as a pending run
+ */
+struct wqpool_delayed_task {
+	struct wqpool_task task;
+	/* private: */
+	struct timer_list timer;
+	struct list_head armed_node;
+};
+
+void __wqpool_delayed_expire(struct timer_list *timer);
+
+#define WQPOOL_DELAYED_TASK_INIT(_fn) {						\
+	.task = WQPOOL_TASK_INIT(_fn),						\
+	.timer = __TIMER_INITIALIZER(__wqpool_delayed_expire, TIMER_IRQSAFE),	\
+}
+
+#define DEFINE_WQPOOL_DELAYED_TASK(name, _fn) \
+	struct wqpool_delayed_task name = WQPOOL_DELAYED_TASK_INIT(_fn)
+
+static inline struct wqpool_delayed_task *to_wqpool_delayed_task(struct wqpool_task *task)
+{
+	return container_of(task, struct wqpool_delayed_task, task);
+}
+
+void wqpool_delayed_init(struct wqpool_delayed_task *dtask, int (*fn)(struct wqpool_task *task));
+void wqpool_delayed_init_onstack(struct wqpool_delayed_task *dtask,
+				 int (*fn)(struct wqpool_task *task));
+void wqpool_delayed_destroy_onstack(struct wqpool_delayed_task *dtask);
+int devm_wqpool_delayed_init(struct device *dev, struct wqpool *pool,
+			     struct wqpool_delayed_task *dtask,
+			     int (*fn)(struct wqpool_task *task));
+
+bool wqpool_queue_delayed(struct wqpool *pool, struct wqpool_delayed_task *dtask,
+			  unsigned long delay);
+bool wqpool_mod_delayed(struct wqpool *pool, struct wqpool_delayed_task *dtask,
+			unsigned long delay);
+bool wqpool_cancel_delayed(struct wqpool *pool, struct wqpool_delayed_task *dtask);
+bool wqpool_cancel_delayed_sync(struct wqpool *pool, struct wqpool_delayed_task *dtask);
+void wqpool_flush_delayed(struct wqpool *pool, struct wqpool_delayed_task *dtask);
+unsigned long wqpool_delayed_remaining(struct wqpool *pool, struct wqpool_delayed_task *dtask);
+
+/* Groups */
+
+/**
+ * struct wqpool_group - tasks on one pool that are waited for and cancelled together
+ * @pool: where its tasks run
+ */
+struct wqpool_group {
+	struct wqpool *pool;
+	/* private: all under the pool's lock */
+	struct list_head queued;
+	struct list_head running;
+	struct hlist_head waiters;
+	unsigned int unfinished;
+	int error;
+	bool cancelled;
+};
+
+/**
+ * struct wqpool_group_task - a task that can be submitted to a group
+ * @task: set up with wqpool_task_init(); every call on a task takes it
+ */
+struct wqpool_group_task {
+	struct wqpool_task task;
+	/* private: */
+	struct wqpool_group *group;
+	struct list_head node;
+};
+
+void wqpool_group_init(struct wqpool_group *group, struct wqpool *pool);
+int __must_check wqpool_group_submit(struct wqpool_group *group, struct wqpool_group_task *gtask);
+int wqpool_group_wait(struct wqpool_group *group);
+int wqpool_group_error(struct wqpool_group *group);
+void wqpool_group_cancel(struct wqpool_group *group);
+
+int wqpool_parallel_for(struct wqpool *pool, unsigned long count,
+			int (*fn)(unsigned long index, void *arg), void *arg);
+
+#endif /* _LINUX_WQPOOL_H */
