@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# WQPOOL_TESTS=1	also build the samples, the test modules and the KUnit suites
+# WQPOOL_KUNIT=NAMES	of the KUnit suites, only these
+# WQPOOL_DEBUG=1	compile in the race-window delays and the fault hooks
+# WQPOOL_GCOV=1		count the lines that wqpool.ko runs
+
+ccflags-y := -I$(src)/kmod/include -I$(src)/uapi -I$(src)/kmod
+ccflags-$(if $(filter 1,$(WQPOOL_DEBUG)),y) += -DWQPOOL_DEBUG
+
+wqpool-objects = $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(addprefix $(src)/,$1))))
+
+# $(call wqpool-module,NAME,OBJECTS)
+wqpool-module = $(if $2,$(eval obj-m += $1.o)$(eval $1-y := $2))
+
+# Make each of the sources $1, and each of the directories $1, a module wqpool_NAME.
+wqpool-file-modules = $(foreach o,$(call wqpool-objects,$1), \
+	$(call wqpool-module,wqpool_$(basename $(notdir $o)),$o))
+wqpool-dir-modules = $(foreach d,$1, \
+	$(call wqpool-module,wqpool_$(notdir $d),$(call wqpool-objects,$d/*.c)))
+
+$(call wqpool-module,wqpool,$(call wqpool-objects,kmod/pool/*.c kmod/dev/*.c))
+$(call wqpool-file-modules,kmod/types/*.c)
+
+ifeq ($(WQPOOL_TESTS),1)
+WQPOOL_KUNIT ?= *
+wqpool-test-dirs := $(patsubst %/,%,$(sort $(dir $(call wqpool-objects,kmod/tests/*/*.c))))
+
+$(call wqpool-file-modules,kmod/samples/*.c kmod/tests/*.c)
+$(call wqpool-dir-modules,$(filter-out %/kunit,$(wqpool-test-dirs)))
+$(if $(CONFIG_KUNIT),$(call wqpool-file-modules,$(WQPOOL_KUNIT:%=kmod/tests/kunit/%_test.c)))
+endif
+
+ifeq ($(WQPOOL_GCOV),1)
+$(foreach o,$(wqpool-y),$(eval CFLAGS_$o += $(CFLAGS_GCOV) -fprofile-update=atomic))
+endif

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+# DKMS names the kernel to build for in KERNELRELEASE.
+KDIR ?= /lib/modules/$(or $(KERNELRELEASE),$(shell uname -r))/build
+MINUTES ?= 30
+FILES ?= Makefile Kbuild LICENSES/GPL-2.0-only.txt
+
+# $(call vm,KERNEL): the runner, on that kernel unless the user names another.
+vm = tools/vm/run \
+	$(if $(KIMAGE),--kdir '$(KDIR)' --image '$(KIMAGE)',--kernel $(or $(KERNEL),$1)) \
+	$(if $(CPUS),--cpus $(CPUS)) $(if $(KVM),--kvm) $(if $(SEED),--env SEED=$(SEED))
+
+all: modules tools
+
+modules:
+	@test -d '$(KDIR)' || \
+		{ echo "No $(KDIR): install the kernel's headers, or set KDIR." >&2; exit 1; }
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
+
+tools:
+	$(MAKE) -C tools O='$(CURDIR)/build/tools'
+
+demo:
+	@$(call vm,stock-6.12) $(addprefix --file ,$(FILES)) $(VMFLAGS) tools/vm/guest/demo.sh
+
+shell:
+	@$(call vm,stock-6.12) $(addprefix --file ,$(FILES)) $(VMFLAGS) --shell
+
+check:
+	@$(call vm,debug-6.12) $(VMFLAGS) $(SUITE)
+
+check-all:
+	@tools/vm/matrix $(VMFLAGS) $(SUITE)
+
+coverage:
+	@$(call vm,debug-6.12) --gcov --no-leak-scan $(VMFLAGS) $(SUITE)
+	@tools/vm/coverage build/$(if $(KIMAGE),custom,$(or $(KERNEL),debug-6.12))-gcov
+
+soak:
+	@$(call vm,debug-6.12) --env MINUTES=$(MINUTES) --timeout $$(($(MINUTES) * 120 + 600)) \
+		$(VMFLAGS) selftests/soak.sh
+
+bench:
+	@$(call vm,stock-6.12) $(if $(CPUS),,--cpus $$(nproc)) --append idle=poll --timeout 3600 \
+		$(VMFLAGS) tools/bench/run.sh
+	@tools/bench/report build/$(if $(KIMAGE),custom,$(or $(KERNEL),stock-6.12))/out
+
+lint:
+	@tools/lint
+
+clean:
+	rm -rf build Module.symvers modules.order
+	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.o.d' \) -exec rm {} +
+
+define help
+In QEMU, leaving this machine's kernel alone:
+  demo       hash FILES="..." and watch the pool work, on a stock kernel
+  shell      a prompt in that guest
+  check      the tests, on a debug kernel; SUITE="kunit/NAME selftests/NAME" picks some
+  check-all  the tests, on every supported kernel
+  coverage   the share of kmod/pool and kmod/dev that the tests run
+  soak       torture and fuzzing for MINUTES=30
+  bench      the pool beside its peers
+These take KERNEL=NAME (or KDIR=DIR KIMAGE=FILE), CPUS=N, SEED=N, KVM=1, and
+VMFLAGS="..." for the other options of tools/vm/run --help.
+
+On this machine:
+  modules    wqpool.ko and the task types, for KDIR; WQPOOL_TESTS=1 adds samples and tests
+  tools      libwqpool and wqpoolctl, in build/tools
+  install, uninstall, deb, check-install
+  fuzz       libFuzzer on the parsers of wqpoolctl
+  lint       checkpatch, shellcheck, sparse, W=1 and kernel-doc
+  clean      remove what was built here; cached kernels stay
+endef
+
+help:
+	@: $(info $(help))
+
+-include tools/packaging/packaging.mk
+
+.PHONY: all modules tools demo shell check check-all coverage soak bench lint clean help
