@@ -54,7 +54,8 @@ build_programs() {
 		[[ $file == *_test.c || ${suites[*]} != *selftests/* ]] ||
 			programs+=("$(basename "$file" .c)")
 	done
-	mkdir -p "$user"
+	mkdir -p "$user/tools"
+	[[ $mode == shell || ${suites[*]} =~ selftests/|\.sh ]] || return 0
 	lock 7 "$user/lock" "another build in $user"
 	step "building the programs" "$user/log" make_programs
 	exec 7<&-
