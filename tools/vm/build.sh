@@ -33,7 +33,7 @@ make_programs() {
 	if [[ "${programs[*]} " == *"_test32 "* ]]; then
 		"${make[@]}" -C "$top/tools" O="$user/tools32" CC="$cc $m32" "$lib32" || return
 	fi
-	source=$("$vm/kernel" source-6.12) || return
+	source=${KSRC:-$("$vm/kernel" source-6.12)} || return
 	"${make[@]}" -C "$top/selftests" O="$user/selftests" KSRC="$source" M32="$m32" \
 		LIB="$user/tools/libwqpool.a" LIB32="$lib32" PROGRAMS="${programs[*]}"
 }
