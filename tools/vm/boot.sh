@@ -3,6 +3,9 @@
 # Booting a guest and judging what it reports; guest/init describes the protocol.
 
 boots=0
+parameters=(quiet panic=-1 log_buf_len=4M printk.devkmsg=on sysrq_always_enabled kasan_multi_shot)
+# On a busy host the guest's clocks seem to disagree, and it would give up the only fast one.
+parameters+=(no_timer_check tsc=reliable)
 
 # Append the plan for the suites $@ to the initramfs, and set $qemu to the command that boots it.
 prepare_boot() {
@@ -27,8 +30,7 @@ prepare_boot() {
 		"qemu-system-$arch" "${machine[@]}" -nodefaults -display none -no-reboot
 		-accel "$( ((kvm)) && echo kvm || echo tcg,thread=multi)" -smp "$cpus" -m "$memory"
 		-kernel "$image" -initrd "$build/initramfs"
-		-append "console=$console quiet panic=-1 no_timer_check log_buf_len=4M
-			printk.devkmsg=on sysrq_always_enabled kasan_multi_shot ${append[*]}"
+		-append "console=$console ${parameters[*]} ${append[*]}"
 		-chardev "file,id=verdict,path=/dev/fd/3" -device "$serial,chardev=verdict"
 		-chardev "file,id=files,path=/dev/fd/4" -device "$serial,chardev=files")
 }
@@ -57,7 +59,8 @@ judge() {
 		{ grep -vE '^ *ok [0-9]|^# +(RUN|OK) |^$' "$log" || true; } | tail -n 100 | indent
 
 	# A record is "PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;TEXT", with some bytes escaped.
-	sed -Ei '/^ /d; s/^[0-9]+,[0-9]+,([0-9]+),[^;]*;/[\1] /; s/^(\[[0-9]*)([0-9]{6}\])/\1.\2/
+	sed -Ei '/^ /d; s/^[0-9]+,[0-9]+,([0-9]+),[^;]*;/[000000\1] /
+		s/^\[0*([0-9]+)([0-9]{6}\])/[\1.\2/
 		s/\\x0a/\n/g; s/\\x09/\t/g; s/\\x5c/\\/g' "${log%.log}.dmesg"
 	if ! splats=$(awk -f "$vm/splats.awk" "${log%.log}.dmesg"); then
 		indent <<<"$splats"
@@ -91,10 +94,9 @@ follow() {
 			current=${line#@@ begin } began=$SECONDS
 			log=$build/logs/${current//\//-}.log sink=$log live=$verbose
 			[[ $current != *.sh ]] || live=1
-			: >"$log" ;;
+			truncate -s 0 "$log" "${log%.log}.dmesg" ;;
 		'@@ kmsg')
-			sink=${log%.log}.dmesg live=0
-			: >"$sink" ;;
+			sink=${log%.log}.dmesg live=0 ;;
 		'@@ end '*)
 			judge "$current" "$log" "${line#@@ end }"
 			current=shutdown sink=/dev/null ;;
@@ -119,7 +121,8 @@ boot() {
 	guest=$!
 	trap 'kill "$guest" 2>/dev/null' EXIT
 	follow <&5
-	kill "$guest" 2>/dev/null || true
+	((complete)) || kill "$guest" 2>/dev/null || true
+	wait "$guest" || true
 	trap - EXIT
 	exec 5<&- 9<&-
 
