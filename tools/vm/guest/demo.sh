@@ -51,8 +51,7 @@ for file in * .[!.]* ..?*; do
 done
 show wqpoolctl hash -- "$@" >/tmp/sums
 cat /tmp/sums
-[ -e /usr/gnu/bin/sha256sum ] && PATH=/usr/gnu/bin:$PATH
-"$(which sha256sum)" -- "$@" | cmp - /tmp/sums
+/usr/gnu/bin/sha256sum -- "$@" | cmp - /tmp/sums
 echo "sha256sum agrees."
 
 heading "Run ten tasks of 500 ms, three at a time; one of them fails with EIO"
