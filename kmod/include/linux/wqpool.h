@@ -269,6 +269,7 @@ struct wqpool_group {
 	struct list_head queued;
 	struct list_head running;
 	struct hlist_head waiters;
+	int (*last_fn)(struct wqpool_task *task);
 	unsigned int unfinished;
 	int error;
 	bool cancelled;

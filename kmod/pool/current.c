@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a task can ask about its own run. */
+#include "pool.h"
+
+struct wqpool_worker *wqpool_current_worker(void)
+{
+	if (!in_task() || !(current->flags & PF_KTHREAD) ||
+	    kthread_func(current) != wqpool_worker_main)
+		return NULL;
+	return kthread_data(current);
+}
+
+/**
+ * wqpool_current() - the pool whose task is calling
+ *
+ * Context: Any.
+ * Return: The pool, or %NULL outside a task or in an interrupt.
+ */
+struct wqpool *wqpool_current(void)
+{
+	struct wqpool_worker *worker = wqpool_current_worker();
+
+	return worker ? worker->pool : NULL;
+}
+EXPORT_SYMBOL_GPL(wqpool_current);
+
+/**
+ * wqpool_current_task() - the task that is calling
+ *
+ * Context: Any.
+ * Return: Its address, or %NULL outside a task or in an interrupt.
+ */
+struct wqpool_task *wqpool_current_task(void)
+{
+	struct wqpool_worker *worker = wqpool_current_worker();
+
+	return worker ? worker->task : NULL;
+}
+EXPORT_SYMBOL_GPL(wqpool_current_task);
+
+/**
+ * wqpool_cancelled() - has the calling task been cancelled since this run began?
+ *
+ * Context: Any.
+ * Return: %true if so; %false outside a task.
+ */
+bool wqpool_cancelled(void)
+{
+	struct wqpool_worker *worker = wqpool_current_worker();
+
+	return worker && READ_ONCE(worker->cancelled);
+}
+EXPORT_SYMBOL_GPL(wqpool_cancelled);
+
+/**
+ * wqpool_usleep() - sleep until the time is up or the calling task is cancelled
+ * @usecs: microseconds
+ *
+ * The task keeps its share of the pool's capacity while it sleeps.
+ *
+ * Context: Process context. Outside a task it is a plain sleep.
+ * Return: 0, or %-ECANCELED.
+ */
+int wqpool_usleep(u64 usecs)
+{
+	struct wqpool_worker *worker = wqpool_current_worker();
+	ktime_t until = ktime_add_us(ktime_get(), min_t(u64, usecs, KTIME_MAX / 2 / NSEC_PER_USEC));
+	bool cancelled;
+
+	might_sleep();
+	if (worker)
+		WRITE_ONCE(worker->napping, true);
+	do {
+		/* Pairs with wqpool_interrupt(). */
+		set_current_state(TASK_IDLE);
+		cancelled = worker && READ_ONCE(worker->cancelled);
+	} while (!cancelled &&
+		 schedule_hrtimeout_range(&until, current->timer_slack_ns, HRTIMER_MODE_ABS));
+	__set_current_state(TASK_RUNNING);
+	if (worker)
+		WRITE_ONCE(worker->napping, false);
+	return cancelled ? -ECANCELED : 0;
+}
+EXPORT_SYMBOL_GPL(wqpool_usleep);
+
+/**
+ * wqpool_msleep() - wqpool_usleep() in milliseconds
+ * @msecs: milliseconds
+ *
+ * Context: Process context.
+ * Return: 0, or %-ECANCELED.
+ */
+int wqpool_msleep(unsigned int msecs)
+{
+	return wqpool_usleep((u64)msecs * USEC_PER_MSEC);
+}
+EXPORT_SYMBOL_GPL(wqpool_msleep);
+
+void wqpool_label(const void *fn, const char *what, pid_t client)
+{
+	struct wqpool_worker *worker = wqpool_current_worker();
+
+	if (!worker)
+		return;
+	WRITE_ONCE(worker->label_fn, fn);
+	WRITE_ONCE(worker->client, client);
+	/* Pairs with read_row() in proc.c. */
+	smp_store_release(&worker->label, what);
+}
+
+/* The function to name for the current run of @worker. */
+const void *wqpool_shown_fn(struct wqpool_worker *worker)
+{
+	lockdep_assert_held(&worker->pool->lock);
+	return READ_ONCE(worker->label_fn) ?: (const void *)worker->fn;
+}

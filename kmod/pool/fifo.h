@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A pool's queue: a doubly linked list that anyone may append to without a
+ * lock. Every other operation needs the pool's lock.
+ *
+ * An llist would have to be reversed under that lock, and cannot give up an
+ * entry from the middle. Here taking and cancelling are both O(1).
+ *
+ * An append has two steps, fifo_append_begin() and fifo_append_end(). In
+ * between, the list has a gap that the lock's holder may have to wait out, so
+ * the appender keeps interrupts off and takes no lock.
+ */
+#ifndef WQPOOL_FIFO_H
+#define WQPOOL_FIFO_H
+
+#include <linux/cache.h>
+#include <linux/processor.h>
+#include <linux/wqpool.h>
+
+#include "debug.h"
+
+struct wqpool_fifo {
+	struct wqpool_task *head;
+	/* The last link. Appenders write it, so it starts their cache line. */
+	struct wqpool_task **tail ____cacheline_aligned_in_smp;
+};
+
+static inline void fifo_init(struct wqpool_fifo *fifo)
+{
+	fifo->head = NULL;
+	fifo->tail = &fifo->head;
+}
+
+/* An append counts from its first step. */
+static inline bool fifo_empty(const struct wqpool_fifo *fifo)
+{
+	return !READ_ONCE(fifo->head) && READ_ONCE(fifo->tail) == &fifo->head;
+}
+
+/* Take the place at the end for the chain @first to @last. A full barrier. */
+static inline struct wqpool_task **fifo_append_begin(struct wqpool_fifo *fifo,
+						     struct wqpool_task *first,
+						     struct wqpool_task *last)
+{
+	struct wqpool_task **link;
+
+	lockdep_assert_irqs_disabled();
+	last->next = NULL;
+	link = xchg(&fifo->tail, &last->next);
+	first->pprev = link;
+	wqpool_race_window();
+	return link;
+}
+
+/* After this the chain may have run and been freed. Returns true if it leads the queue. */
+static inline bool fifo_append_end(struct wqpool_fifo *fifo, struct wqpool_task **link,
+				   struct wqpool_task *first)
+{
+	/* Pairs with fifo_follow() and fifo_await(). */
+	smp_store_release(link, first);
+	return link == &fifo->head;
+}
+
+/* The task that @link leads to, or NULL if it is the last link. */
+static inline struct wqpool_task *fifo_follow(struct wqpool_fifo *fifo, struct wqpool_task **link)
+{
+	struct wqpool_task *task;
+
+	/* Pairs with fifo_append_end(). */
+	while (!(task = smp_load_acquire(link)) && READ_ONCE(fifo->tail) != link)
+		cpu_relax();
+	return task;
+}
+
+/* Wait for the append of @task to end. */
+static inline void fifo_await(struct wqpool_task *task)
+{
+	/* Pairs with fifo_append_end(). */
+	smp_cond_load_acquire(task->pprev, VAL == task);
+}
+
+/* Removing the last task is a full barrier. */
+static inline void fifo_remove(struct wqpool_fifo *fifo, struct wqpool_task *task)
+{
+	struct wqpool_task **link = task->pprev;
+	struct wqpool_task *next;
+
+	while (!(next = fifo_follow(fifo, &task->next))) {
+		/* Cleared first: once it is the last link, it belongs to the appenders. */
+		WRITE_ONCE(*link, NULL);
+		wqpool_race_window();
+		if (cmpxchg(&fifo->tail, &task->next, link) == &task->next)
+			return;
+	}
+	next->pprev = link;
+	WRITE_ONCE(*link, next);
+}
+
+/* Put @task back, ahead of every task with a later ticket. */
+static inline void fifo_insert(struct wqpool_fifo *fifo, struct wqpool_task *task)
+{
+	struct wqpool_task **link = &fifo->head;
+	struct wqpool_task *next;
+
+	for (;;) {
+		next = fifo_follow(fifo, link);
+		if (next && next->ticket < task->ticket) {
+			link = &next->next;
+			continue;
+		}
+		task->next = next;
+		task->pprev = link;
+		if (next || cmpxchg(&fifo->tail, link, &task->next) == link)
+			break;
+	}
+	if (next)
+		next->pprev = &task->next;
+	WRITE_ONCE(*link, task);
+}
+
+#endif /* WQPOOL_FIFO_H */

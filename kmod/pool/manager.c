@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Spawning, reaping and joining workers. All three sleep, so they run as work
+ * items, and as separate ones: a stalled spawn holds up nothing else.
+ */
+#include <linux/slab.h>
+
+#include "pool.h"
+#include "trace.h"
+
+#define SPAWN_RETRY_DELAY msecs_to_jiffies(20)
+
+struct workqueue_struct *wqpool_manager_wq;
+static struct kmem_cache *worker_cache;
+
+/* Start a worker on the idle stack. */
+static int spawn(struct wqpool *pool)
+{
+	struct wqpool_worker *worker;
+	struct task_struct *thread;
+	int err;
+
+	err = wqpool_debug_spawn(pool);
+	if (err)
+		return err;
+	worker = kmem_cache_zalloc(worker_cache, GFP_KERNEL);
+	if (!worker)
+		return -ENOMEM;
+	worker->pool = pool;
+	worker->id = ida_alloc(&pool->worker_ids, GFP_KERNEL);
+	if (worker->id < 0) {
+		err = worker->id;
+		goto free_worker;
+	}
+	thread = kthread_create(wqpool_worker_main, worker, "%s/%d", pool->name, worker->id);
+	if (IS_ERR(thread)) {
+		err = PTR_ERR(thread);
+		goto free_id;
+	}
+	/* The thread may exit, or oops, long before it is joined. */
+	worker->thread = get_task_struct(thread);
+	wqpool_adopt(worker);
+	trace_wqpool_spawn(pool, task_pid_nr(thread));
+
+	raw_spin_lock_irq(&pool->lock);
+	pool->totals.spawned++;
+	wqpool_push_idle(worker);
+	wqpool_kick(pool);
+	/* Needed or not, it must leave kthread_create()'s uninterruptible sleep. */
+	wake_up_process(thread);
+	raw_spin_unlock_irq(&pool->lock);
+	return 0;
+
+free_id:
+	ida_free(&pool->worker_ids, worker->id);
+free_worker:
+	kmem_cache_free(worker_cache, worker);
+	return err;
+}
+
+static bool spawn_needed(struct wqpool *pool)
+{
+	if (pool->stopping)
+		return false;
+	if (wqpool_nr_workers(pool) < pool->limits.min_workers)
+		return true;
+	return !pool->nr_idle && wqpool_unattended(pool) && !fifo_empty(&pool->fifo);
+}
+
+void wqpool_request_spawn(struct wqpool *pool)
+{
+	lockdep_assert_held(&pool->lock);
+	if (pool->spawning || !spawn_needed(pool))
+		return;
+	pool->spawning = true;
+	queue_delayed_work(wqpool_manager_wq, &pool->spawn_work, 0);
+}
+
+/* Spawn until no more are needed. The caller owns pool->spawning, and keeps it on failure. */
+int wqpool_spawn_needed(struct wqpool *pool)
+{
+	bool needed;
+	int err;
+
+	do {
+		raw_spin_lock_irq(&pool->lock);
+		needed = spawn_needed(pool);
+		pool->spawning = needed;
+		raw_spin_unlock_irq(&pool->lock);
+		err = needed ? spawn(pool) : 0;
+	} while (needed && !err);
+	return err;
+}
+
+static void spawn_workers(struct work_struct *work)
+{
+	struct wqpool *pool = container_of(work, struct wqpool, spawn_work.work);
+
+	if (wqpool_spawn_needed(pool))
+		queue_delayed_work(wqpool_manager_wq, &pool->spawn_work, SPAWN_RETRY_DELAY);
+}
+
+/* Tell a worker that runs no task to exit. */
+static void retire(struct wqpool_worker *worker, struct list_head *to_join)
+{
+	if (!list_empty(&worker->idle_node)) {
+		list_del_init(&worker->idle_node);
+		worker->pool->nr_idle--;
+	}
+	WRITE_ONCE(worker->retired, true);
+	list_add_tail(&worker->join_node, to_join);
+	wake_up_process(worker->thread);
+}
+
+/* Wait for a retired or dead worker's thread to be gone, and free the worker. */
+void wqpool_join(struct wqpool_worker *worker)
+{
+	struct wqpool *pool = worker->pool;
+
+	mutex_lock(&pool->mutex);
+	list_del(&worker->node);
+	mutex_unlock(&pool->mutex);
+	kthread_stop_put(worker->thread);
+	ida_free(&pool->worker_ids, worker->id);
+	kmem_cache_free(worker_cache, worker);
+}
+
+static void join_all(struct list_head *to_join)
+{
+	struct wqpool_worker *worker, *next;
+
+	list_for_each_entry_safe(worker, next, to_join, join_node)
+		wqpool_join(worker);
+}
+
+static struct wqpool_worker *oldest_idle(struct wqpool *pool)
+{
+	return list_last_entry(&pool->idle, struct wqpool_worker, idle_node);
+}
+
+/* Jiffies until the oldest idle worker is due to go, or -1 for never. */
+static long reap_delay(struct wqpool *pool)
+{
+	unsigned int workers = wqpool_nr_workers(pool);
+	unsigned long due;
+
+	if (pool->stopping || !pool->nr_idle || workers <= pool->limits.min_workers)
+		return -1;
+	if (workers > pool->limits.capacity)
+		return 0;
+	if (pool->limits.idle_timeout_ms == WQPOOL_UNLIMITED)
+		return -1;
+	/* One more, as the first jiffy was only part of one. */
+	due = oldest_idle(pool)->since + msecs_to_jiffies(pool->limits.idle_timeout_ms) + 1;
+	return max_t(long, due - jiffies, 0);
+}
+
+static void schedule_reap(struct wqpool *pool)
+{
+	long delay = reap_delay(pool);
+
+	pool->reaping = delay >= 0;
+	if (pool->reaping)
+		mod_delayed_work(wqpool_manager_wq, &pool->reap_work, delay);
+}
+
+/* A worker has gone idle. An armed timer is early enough, unless the worker is surplus. */
+void wqpool_request_reap(struct wqpool *pool)
+{
+	lockdep_assert_held(&pool->lock);
+	if (!pool->reaping || wqpool_nr_workers(pool) > pool->limits.capacity)
+		schedule_reap(pool);
+}
+
+static bool reap_one(struct wqpool *pool, struct list_head *to_join)
+{
+	bool due;
+
+	raw_spin_lock_irq(&pool->lock);
+	due = reap_delay(pool) == 0;
+	if (due) {
+		trace_wqpool_reap(pool, task_pid_nr(oldest_idle(pool)->thread));
+		retire(oldest_idle(pool), to_join);
+		pool->totals.reaped++;
+	} else {
+		schedule_reap(pool);
+	}
+	raw_spin_unlock_irq(&pool->lock);
+	return due;
+}
+
+static void reap_workers(struct work_struct *work)
+{
+	struct wqpool *pool = container_of(work, struct wqpool, reap_work.work);
+	LIST_HEAD(to_join);
+
+	while (reap_one(pool, &to_join))
+		cond_resched();
+	join_all(&to_join);
+}
+
+/* Case 3 of the wake-up rule: the limits have changed, or a worker has died. */
+void wqpool_review_workers(struct wqpool *pool)
+{
+	/*
+	 * Either we see a new task, or its submitter sees the free slot. Pairs
+	 * with fifo_append_begin().
+	 */
+	smp_mb();
+	wqpool_kick(pool);
+	wqpool_request_spawn(pool);
+	cancel_delayed_work(&pool->reap_work);
+	schedule_reap(pool);
+}
+
+/* End every thread and timer of a pool that is empty for good. */
+void wqpool_stop_workers(struct wqpool *pool)
+{
+	struct wqpool_worker *worker;
+	LIST_HEAD(to_join);
+
+	raw_spin_lock_irq(&pool->lock);
+	pool->stopping = true;
+	raw_spin_unlock_irq(&pool->lock);
+	cancel_delayed_work_sync(&pool->spawn_work);
+	cancel_delayed_work_sync(&pool->watch_work);
+	cancel_delayed_work_sync(&pool->reap_work);
+
+	mutex_lock(&pool->mutex);
+	list_for_each_entry(worker, &pool->workers, node) {
+		raw_spin_lock_irq(&pool->lock);
+		retire(worker, &to_join);
+		raw_spin_unlock_irq(&pool->lock);
+	}
+	mutex_unlock(&pool->mutex);
+	join_all(&to_join);
+	ida_destroy(&pool->worker_ids);
+}
+
+void wqpool_manager_setup(struct wqpool *pool)
+{
+	INIT_DELAYED_WORK(&pool->spawn_work, spawn_workers);
+	INIT_DELAYED_WORK(&pool->reap_work, reap_workers);
+	ida_init(&pool->worker_ids);
+}
+
+int wqpool_manager_init(void)
+{
+	worker_cache = KMEM_CACHE(wqpool_worker, SLAB_HWCACHE_ALIGN);
+	if (!worker_cache)
+		return -ENOMEM;
+	wqpool_manager_wq = alloc_workqueue("wqpool", WQ_UNBOUND | WQ_HIGHPRI, WQ_MAX_ACTIVE);
+	if (!wqpool_manager_wq) {
+		kmem_cache_destroy(worker_cache);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+void wqpool_manager_exit(void)
+{
+	destroy_workqueue(wqpool_manager_wq);
+	kmem_cache_destroy(worker_cache);
+}

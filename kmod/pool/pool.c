@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Creating and destroying pools. */
+#include <linux/ctype.h>
+#include <linux/log2.h>
+#include <linux/slab.h>
+
+#include "pool.h"
+
+#define DEFAULT_QUEUE_DEPTH		1024
+#define DEFAULT_IDLE_TIMEOUT_MS		1000
+#define DEFAULT_STALL_TIMEOUT_MS	30000
+#define DEFAULT_POOL_CAPACITY		256
+#define KNOWN_FLAGS			(2 * WQPOOL_TIMING - 1)
+
+DEFINE_MUTEX(wqpool_list_mutex);
+LIST_HEAD(wqpool_list);
+static struct wqpool *default_pool;
+
+static int set_name(struct wqpool *pool, const char *namefmt, va_list args)
+{
+	char *c;
+
+	if (vsnprintf(pool->name, WQPOOL_NAME_LEN, namefmt, args) >= WQPOOL_NAME_LEN)
+		return -ENAMETOOLONG;
+	if (!pool->name[0] || !strcmp(pool->name, ".") || !strcmp(pool->name, ".."))
+		return -EINVAL;
+	/* It becomes a directory, and a field in /proc. */
+	for (c = pool->name; *c; c++)
+		if (*c == '/' || !isascii(*c) || !isgraph(*c))
+			*c = '_';
+	return 0;
+}
+
+static int configure(struct wqpool *pool, const struct wqpool_config *config)
+{
+	bool no_queue = config->flags & WQPOOL_NO_QUEUE;
+	struct wqpool_settings *limits = &pool->limits;
+
+	if ((config->flags & ~KNOWN_FLAGS) || (no_queue && config->queue_depth))
+		return -EINVAL;
+
+	limits->capacity = config->capacity ?: min(num_online_cpus(), WQPOOL_MAX_WORKERS);
+	if (limits->capacity == WQPOOL_UNLIMITED)
+		limits->capacity = WQPOOL_MAX_WORKERS;
+	limits->queue_depth = no_queue ? 0 : config->queue_depth ?: DEFAULT_QUEUE_DEPTH;
+	limits->min_workers = config->min_workers ?: !!(config->flags & WQPOOL_MEM_RECLAIM);
+	limits->max_waiters = config->max_waiters;
+	limits->idle_timeout_ms = config->idle_timeout_ms ?: DEFAULT_IDLE_TIMEOUT_MS;
+	limits->stall_timeout_ms = config->stall_timeout_ms ?: DEFAULT_STALL_TIMEOUT_MS;
+	if (!wqpool_limits_valid(limits, config->flags))
+		return -EINVAL;
+
+	pool->flags = config->flags;
+	pool->timing = config->flags & WQPOOL_TIMING;
+	pool->on_oops = config->on_oops;
+	pool->invoke_fn = config->invoke_fn;
+	return wqpool_sched_setup(pool, config);
+}
+
+static struct wqpool *alloc_pool(void)
+{
+	struct wqpool *pool;
+
+	/* A power of two comes back aligned, which task states and the cache lines need. */
+	pool = kzalloc(roundup_pow_of_two(sizeof(*pool)), GFP_KERNEL);
+	if (!pool)
+		return NULL;
+	if (!zalloc_cpumask_var(&pool->cpus, GFP_KERNEL)) {
+		kfree(pool);
+		return NULL;
+	}
+	raw_spin_lock_init(&pool->lock);
+	mutex_init(&pool->mutex);
+	fifo_init(&pool->fifo);
+	INIT_LIST_HEAD(&pool->sleepers);
+	INIT_LIST_HEAD(&pool->flushers);
+	INIT_LIST_HEAD(&pool->idle);
+	INIT_LIST_HEAD(&pool->armed);
+	INIT_LIST_HEAD(&pool->workers);
+	wqpool_manager_setup(pool);
+	wqpool_watchdog_setup(pool);
+#ifdef CONFIG_LOCKDEP
+	lockdep_register_key(&pool->lockdep_key);
+	lockdep_init_map(&pool->lockdep_map, "wqpool", &pool->lockdep_key, 0);
+#endif
+	return pool;
+}
+
+static void free_pool(struct wqpool *pool)
+{
+#ifdef CONFIG_LOCKDEP
+	lockdep_unregister_key(&pool->lockdep_key);
+#endif
+	free_cpumask_var(pool->cpus);
+	/* A submitter whose task has already run may still be about to take the lock. */
+	kfree_rcu(pool, rcu);
+}
+
+static int list_pool(struct wqpool *pool)
+{
+	int err;
+
+	mutex_lock(&wqpool_list_mutex);
+	err = wqpool_sysfs_add(pool);
+	if (!err)
+		list_add_tail(&pool->node, &wqpool_list);
+	mutex_unlock(&wqpool_list_mutex);
+	return err;
+}
+
+static void unlist_pool(struct wqpool *pool)
+{
+	mutex_lock(&wqpool_list_mutex);
+	list_del(&pool->node);
+	mutex_unlock(&wqpool_list_mutex);
+	wqpool_sysfs_remove(pool);
+}
+
+static void destroy(struct wqpool *pool)
+{
+	raw_spin_lock_irq(&pool->lock);
+	pool->dying = true;
+	wqpool_shut(pool);
+	raw_spin_unlock_irq(&pool->lock);
+
+	wqpool_disarm_all(pool);
+	wqpool_wait_empty(pool, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+	/* Only now, so that an administrator can see what a stuck destroy waits for. */
+	unlist_pool(pool);
+	wqpool_stop_workers(pool);
+	free_pool(pool);
+}
+
+struct wqpool *wqpool_vcreate(const struct wqpool_config *config, const char *namefmt, va_list args)
+{
+	static const struct wqpool_config defaults;
+	struct wqpool *pool;
+	int err;
+
+	pool = alloc_pool();
+	if (!pool)
+		return ERR_PTR(-ENOMEM);
+	/* We are the spawner until the reserve is in place, whatever is written to sysfs. */
+	pool->spawning = true;
+	err = set_name(pool, namefmt, args) ?: configure(pool, config ?: &defaults) ?:
+	      list_pool(pool);
+	if (err) {
+		free_pool(pool);
+		return ERR_PTR(err);
+	}
+	err = wqpool_spawn_needed(pool);
+	if (err) {
+		destroy(pool);
+		return ERR_PTR(err);
+	}
+	return pool;
+}
+
+/**
+ * wqpool_create() - make a pool
+ * @config: its settings, which are copied; %NULL for the defaults
+ * @namefmt: printf format of its name, which need not be unique
+ * @...: arguments for @namefmt
+ *
+ * The name is that of its workers and its sysfs directory. Slashes, spaces and
+ * unprintable characters become underscores.
+ *
+ * Context: Process context.
+ * Return: The pool, or an ERR_PTR(): %-EINVAL for a bad setting or an empty
+ * name, %-ENAMETOOLONG, or the error from allocating it or its first workers.
+ */
+struct wqpool *wqpool_create(const struct wqpool_config *config, const char *namefmt, ...)
+{
+	struct wqpool *pool;
+	va_list args;
+
+	va_start(args, namefmt);
+	pool = wqpool_vcreate(config, namefmt, args);
+	va_end(args);
+	return pool;
+}
+EXPORT_SYMBOL_GPL(wqpool_create);
+
+/**
+ * wqpool_destroy() - close a pool, let its tasks finish and free it
+ * @pool: the pool; %NULL and error pointers are ignored
+ *
+ * Armed delayed tasks are cancelled. On return nothing of the pool runs. A task
+ * that queues itself without end must be cancelled first. A task that destroys
+ * its own pool gets a warning, and the call returns.
+ *
+ * Context: Process context.
+ */
+void wqpool_destroy(struct wqpool *pool)
+{
+	if (IS_ERR_OR_NULL(pool) ||
+	    WARN(pool == default_pool, "wqpool: the default pool cannot be destroyed\n") ||
+	    WARN(pool == wqpool_current(), "wqpool: %s: a task destroys its own pool\n", pool->name))
+		return;
+	destroy(pool);
+}
+EXPORT_SYMBOL_GPL(wqpool_destroy);
+
+/**
+ * wqpool_name() - a pool's name, as in sysfs
+ * @pool: the pool
+ *
+ * Context: Any.
+ * Return: The name, with any suffix that made it unique.
+ */
+const char *wqpool_name(const struct wqpool *pool)
+{
+	return pool->name;
+}
+EXPORT_SYMBOL_GPL(wqpool_name);
+
+/**
+ * wqpool_default() - the shared pool: capacity 256 and no depth limit
+ *
+ * Its users cannot close, destroy, resize or reschedule it. Each must wait for
+ * or cancel its own tasks before it unloads.
+ *
+ * Context: Any.
+ * Return: The pool.
+ */
+struct wqpool *wqpool_default(void)
+{
+	return default_pool;
+}
+EXPORT_SYMBOL_GPL(wqpool_default);
+
+int wqpool_default_init(void)
+{
+	static const struct wqpool_config config = {
+		.capacity = DEFAULT_POOL_CAPACITY,
+		.queue_depth = WQPOOL_UNLIMITED,
+	};
+
+	default_pool = wqpool_create(&config, "default");
+	return PTR_ERR_OR_ZERO(default_pool);
+}
+
+void wqpool_default_exit(void)
+{
+	destroy(default_pool);
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Waiting for a task, a flush or a drain.
+ *
+ * Whoever ends a wait does all its bookkeeping and leaves a result, so the
+ * waiter never looks at the pool again: it may have been destroyed by then.
+ */
+#include <linux/sched/signal.h>
+
+#include "pool.h"
+
+enum { WAITER_AWAKE, WAITER_ASLEEP, WAITER_DONE };
+
+/* Waits for the runs with a ticket below @before, or for an empty pool. */
+struct flusher {
+	struct wqpool_waiter waiter;
+	u64 before;
+	u64 remaining;
+};
+
+#define UNTIL_EMPTY U64_MAX
+
+void wqpool_waiter_init(struct wqpool *pool, struct wqpool_waiter *waiter)
+{
+	lockdep_assert_held(&pool->lock);
+	waiter->thread = current;
+	atomic_set(&waiter->state, WAITER_AWAKE);
+	waiter->may_spin = !(pool->flags & WQPOOL_NO_SPIN) &&
+			   wqpool_spin_worthwhile(&pool->waiter_spin);
+}
+
+/* The caller has unlinked @waiter, which is gone once this returns. */
+void wqpool_waiter_wake(struct wqpool *pool, struct wqpool_waiter *waiter, int result)
+{
+	struct task_struct *thread = waiter->thread;
+	bool may_spin = waiter->may_spin;
+
+	/* With interrupts off, RCU keeps the thread's task_struct even if it exits. */
+	lockdep_assert_held(&pool->lock);
+	waiter->result = result;
+	if (atomic_xchg(&waiter->state, WAITER_DONE) == WAITER_ASLEEP)
+		wake_up_process(thread);
+	else if (may_spin)
+		wqpool_spin_paid(&pool->waiter_spin);
+}
+
+void wqpool_wake_all(struct wqpool *pool, struct hlist_head *waiters, int result)
+{
+	struct wqpool_waiter *waiter;
+	struct hlist_node *next;
+	HLIST_HEAD(waking);
+
+	/* The first to wake may free the head. */
+	hlist_move_list(waiters, &waking);
+	hlist_for_each_entry_safe(waiter, next, &waking, run_node)
+		wqpool_waiter_wake(pool, waiter, result);
+}
+
+static bool waiter_done(void *arg)
+{
+	struct wqpool_waiter *waiter = arg;
+
+	/* Pairs with the xchg in wqpool_waiter_wake(). */
+	return atomic_read_acquire(&waiter->state) == WAITER_DONE;
+}
+
+/* Leave the list with @err as the result, unless the wait has ended meanwhile. */
+static void give_up(struct wqpool *pool, struct wqpool_waiter *waiter, int err,
+		    void (*gave_up)(struct wqpool *pool))
+{
+	/* While the wait goes on the pool lives, and RCU keeps it from then on. */
+	rcu_read_lock();
+	if (!waiter_done(waiter)) {
+		wqpool_race_window();
+		raw_spin_lock_irq(&pool->lock);
+		if (!waiter_done(waiter)) {
+			list_del(&waiter->node);
+			waiter->result = err;
+			if (gave_up)
+				gave_up(pool);
+		}
+		raw_spin_unlock_irq(&pool->lock);
+	}
+	rcu_read_unlock();
+}
+
+/*
+ * Returns the waker's result, -ETIMEDOUT or -ERESTARTSYS. A wait that can end
+ * in the last two is linked by ->node, and may have @gave_up run under the lock.
+ */
+int wqpool_waiter_sleep(struct wqpool *pool, struct wqpool_waiter *waiter, int state, long timeout,
+			void (*gave_up)(struct wqpool *pool))
+{
+	int err = 0;
+
+	if (waiter->may_spin && wqpool_spin_until(waiter_done, waiter))
+		return waiter->result;
+
+	atomic_cmpxchg(&waiter->state, WAITER_AWAKE, WAITER_ASLEEP);
+	while (!err) {
+		set_current_state(state);
+		if (waiter_done(waiter))
+			break;
+		if (signal_pending_state(state, current))
+			err = -ERESTARTSYS;
+		else if (timeout <= 0)
+			err = -ETIMEDOUT;
+		else
+			timeout = schedule_timeout(timeout);
+	}
+	__set_current_state(TASK_RUNNING);
+	if (err)
+		give_up(pool, waiter, err, gave_up);
+	return waiter->result;
+}
+
+/* Tell lockdep that the caller may wait for a run of @fn, whether or not it will. */
+void wqpool_may_wait_for_fn(int (*fn)(struct wqpool_task *task))
+{
+	DEFINE_TASK_LOCKDEP_MAP(task_map, fn);
+	struct wqpool_worker *self;
+
+	if (!IS_ENABLED(CONFIG_LOCKDEP) || !fn)
+		return;
+	/* Tasks that share a function share a class, yet may wait for each other. */
+	self = wqpool_current_worker();
+	if (self && self->fn == fn)
+		return;
+	lock_map_acquire(&task_map);
+	lock_map_release(&task_map);
+}
+
+/* Likewise, for any task of @pool. */
+void wqpool_may_wait_for_pool(struct wqpool *pool)
+{
+	lock_map_acquire(&pool->lockdep_map);
+	lock_map_release(&pool->lockdep_map);
+}
+
+/* Warns if the caller is a run of @task, which cannot wait for itself. */
+bool wqpool_is_own_task(struct wqpool *pool, struct wqpool_task *task)
+{
+	struct wqpool_worker *self = wqpool_current_worker();
+
+	return WARN(self && self->pool == pool && self->task == task && self->fn == task->fn,
+		    "wqpool: %s: task %ps waits for itself\n", pool->name, task->fn);
+}
+
+/* The waiters of the last run of @task that @pool has accepted, or NULL if there is none. */
+static struct hlist_head *last_run_waiters(struct wqpool *pool, struct wqpool_task *task)
+{
+	long state = wqpool_settled_state(task);
+	struct wqpool_worker *runner;
+
+	if (state_place(state) != PLACE_NONE && state_place(state) != PLACE_TIMER &&
+	    state_pool(state) == pool)
+		return &task->waiters;
+	runner = wqpool_find_runner(pool, task);
+	return runner ? &runner->waiters : NULL;
+}
+
+void wqpool_wait_for_runs(struct wqpool *pool, struct wqpool_task *task)
+{
+	struct wqpool_waiter waiter;
+	struct hlist_head *waiters;
+	bool behind_others;
+
+	raw_spin_lock_irq(&pool->lock);
+	waiters = last_run_waiters(pool, task);
+	if (waiters) {
+		wqpool_waiter_init(pool, &waiter);
+		hlist_add_head(&waiter.run_node, waiters);
+	}
+	behind_others = waiters == &task->waiters && pool->limits.capacity == 1;
+	raw_spin_unlock_irq(&pool->lock);
+
+	if (behind_others)
+		wqpool_may_wait_for_pool(pool);
+	if (waiters)
+		wqpool_waiter_sleep(pool, &waiter, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT, NULL);
+}
+
+/**
+ * wqpool_wait() - wait for the runs of a task that have been accepted so far
+ * @pool: the pool that it was submitted to
+ * @task: the task, which must stay allocated; it need never have been submitted
+ *
+ * Later runs, and a timer that has not expired, are not waited for. A task that
+ * waits for itself gets a warning, and the call returns.
+ *
+ * Context: Process context.
+ */
+void wqpool_wait(struct wqpool *pool, struct wqpool_task *task)
+{
+	might_sleep();
+	if (wqpool_is_own_task(pool, task))
+		return;
+	wqpool_may_wait_for_fn(task->fn);
+	wqpool_wait_for_runs(pool, task);
+}
+EXPORT_SYMBOL_GPL(wqpool_wait);
+
+void wqpool_notify_flushers(struct wqpool *pool, u64 ticket)
+{
+	struct flusher *flusher, *next;
+
+	list_for_each_entry_safe(flusher, next, &pool->flushers, waiter.node) {
+		if (ticket >= flusher->before || --flusher->remaining)
+			continue;
+		/* A drain has seen off as many runs as there were: are there more? */
+		if (flusher->before == UNTIL_EMPTY) {
+			flusher->remaining = wqpool_unfinished(pool);
+			if (flusher->remaining)
+				continue;
+		}
+		list_del(&flusher->waiter.node);
+		wqpool_waiter_wake(pool, &flusher->waiter, 0);
+	}
+}
+
+static int flush(struct wqpool *pool, bool until_empty, int state, long timeout)
+{
+	struct flusher flusher;
+	u64 accepted;
+	bool wait;
+
+	might_sleep();
+	if (timeout == MAX_SCHEDULE_TIMEOUT)
+		wqpool_may_wait_for_pool(pool);
+
+	raw_spin_lock_irq(&pool->lock);
+	accepted = wqpool_accepted(pool);
+	flusher.before = until_empty ? UNTIL_EMPTY : accepted;
+	flusher.remaining = accepted - pool->completed - pool->cancelled;
+	wait = flusher.remaining;
+	if (wait) {
+		wqpool_waiter_init(pool, &flusher.waiter);
+		list_add_tail(&flusher.waiter.node, &pool->flushers);
+	}
+	raw_spin_unlock_irq(&pool->lock);
+	return wait ? wqpool_waiter_sleep(pool, &flusher.waiter, state, timeout, NULL) : 0;
+}
+
+int wqpool_wait_empty(struct wqpool *pool, int state, long timeout)
+{
+	return flush(pool, true, state, timeout);
+}
+
+/**
+ * wqpool_flush() - wait for every run that a pool has accepted so far
+ * @pool: the pool
+ *
+ * Later runs, and timers that have not expired, are not waited for. A task that
+ * flushes its own pool gets a warning, and the call returns.
+ *
+ * Context: Process context.
+ */
+void wqpool_flush(struct wqpool *pool)
+{
+	if (WARN(wqpool_current() == pool, "wqpool: %s: a task flushes its own pool\n", pool->name))
+		return;
+	flush(pool, false, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+}
+EXPORT_SYMBOL_GPL(wqpool_flush);
+
+/**
+ * wqpool_drain() - wait until a pool has nothing queued or running
+ * @pool: the pool, which goes on accepting tasks unless it is closed
+ * @timeout: jiffies, or %MAX_SCHEDULE_TIMEOUT
+ *
+ * Context: Process context.
+ * Return: 0, %-ETIMEDOUT, %-ERESTARTSYS, or %-EDEADLK from one of its own tasks.
+ */
+int wqpool_drain(struct wqpool *pool, long timeout)
+{
+	if (wqpool_current() == pool)
+		return -EDEADLK;
+	return wqpool_wait_empty(pool, TASK_INTERRUPTIBLE, timeout);
+}
+EXPORT_SYMBOL_GPL(wqpool_drain);

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A worker takes, runs, polls and sleeps. It holds pool->lock except during the last three. */
+#include <linux/freezer.h>
+
+#include "pool.h"
+#include "trace.h"
+
+/* Runs between offers of the CPU that nobody has asked for; RCU needs a few. */
+#define RESCHED_INTERVAL 64
+
+static void add_searching(struct wqpool *pool, int change)
+{
+	WRITE_ONCE(pool->searching, pool->searching + change);
+}
+
+/* Restore the wake-up rule. */
+void wqpool_kick(struct wqpool *pool)
+{
+	struct wqpool_worker *worker;
+
+	lockdep_assert_held(&pool->lock);
+	if (!wqpool_unattended(pool) || fifo_empty(&pool->fifo))
+		return;
+	if (!pool->nr_idle) {
+		wqpool_request_spawn(pool);
+		return;
+	}
+	if (pool->flags & WQPOOL_IDLE_FIFO)
+		worker = list_last_entry(&pool->idle, struct wqpool_worker, idle_node);
+	else
+		worker = list_first_entry(&pool->idle, struct wqpool_worker, idle_node);
+	list_del_init(&worker->idle_node);
+	pool->nr_idle--;
+	add_searching(pool, 1);
+	wake_up_process(worker->thread);
+	wqpool_start_watching(pool);
+}
+
+void wqpool_push_idle(struct wqpool_worker *worker)
+{
+	struct wqpool *pool = worker->pool;
+
+	worker->since = jiffies;
+	list_add(&worker->idle_node, &pool->idle);
+	pool->nr_idle++;
+	wqpool_request_reap(pool);
+}
+
+/* Dequeue the first task that may start, parking those whose last run goes on. */
+static struct wqpool_task *take_task(struct wqpool *pool)
+{
+	struct wqpool_worker *runner;
+	struct wqpool_task *task;
+	long state;
+
+	while ((task = fifo_follow(&pool->fifo, &pool->fifo.head))) {
+		state = atomic_long_read(&task->state);
+		if (state & STATE_IN_LANE)
+			wqpool_lane_leave(task, state);
+		fifo_remove(&pool->fifo, task);
+
+		runner = pool->running ? wqpool_find_runner(pool, task) : NULL;
+		if (likely(!runner))
+			break;
+		runner->rerun = task;
+		atomic_long_set(&task->state,
+				make_state(pool, PLACE_PARKED | (state & STATE_IN_GROUP)));
+	}
+	return task;
+}
+
+static void unpark(struct wqpool_worker *worker)
+{
+	struct wqpool_task *task = worker->rerun;
+	long flags = atomic_long_read(&task->state) & STATE_IN_GROUP;
+
+	worker->rerun = NULL;
+	fifo_insert(&worker->pool->fifo, task);
+	atomic_long_set(&task->state, make_state(worker->pool, PLACE_FIFO | flags));
+}
+
+static void start_run(struct wqpool_worker *worker, struct wqpool_task *task)
+{
+	struct wqpool *pool = worker->pool;
+
+	worker->task = task;
+	worker->fn = task->fn;
+	worker->ticket = task->ticket;
+	worker->queued_ns = task->queued_ns;
+	worker->since = jiffies;
+	WRITE_ONCE(worker->cancelled, false);
+	hash_add(pool->busy, &worker->busy_node, (unsigned long)task);
+	if (!hlist_empty(&task->waiters))
+		hlist_move_list(&task->waiters, &worker->waiters);
+	if (unlikely(atomic_long_read(&task->state) & STATE_IN_GROUP))
+		wqpool_group_started(worker, task);
+	WRITE_ONCE(pool->running, pool->running + 1);
+
+	/*
+	 * The pool's last touch of the task. The run sees the stores of whoever
+	 * still found it pending: pairs with wqpool_claim().
+	 */
+	atomic_long_xchg(&task->state, PLACE_NONE);
+}
+
+/* The caller must then look at the queue, or kick. */
+static __always_inline void end_run(struct wqpool_worker *worker, int result)
+{
+	struct wqpool *pool = worker->pool;
+
+	trace_wqpool_end(pool, worker->task, worker->fn, result);
+	__hlist_del(&worker->busy_node);
+	worker->task = NULL;
+	worker->stalled = false;
+	worker->label_fn = NULL;
+	worker->label = NULL;
+	WRITE_ONCE(pool->running, pool->running - 1);
+	pool->completed++;
+	if (unlikely(result))
+		pool->totals.failed++;
+
+	if (unlikely(worker->rerun))
+		unpark(worker);
+	wqpool_release_place(pool, worker->ticket);
+	if (unlikely(worker->group))
+		wqpool_group_ended(worker, result);
+	if (!hlist_empty(&worker->waiters))
+		wqpool_wake_all(pool, &worker->waiters, 0);
+}
+
+void wqpool_end_run(struct wqpool_worker *worker, int result)
+{
+	end_run(worker, result);
+}
+
+static int call_task(struct wqpool_worker *worker)
+{
+	DEFINE_TASK_LOCKDEP_MAP(task_map, worker->fn);
+	int result;
+
+	trace_wqpool_start(worker->pool, worker->task, worker->fn);
+	lock_map_acquire(&worker->pool->lockdep_map);
+	lock_map_acquire(&task_map);
+	result = worker->fn(worker->task);
+	lock_map_release(&task_map);
+	lock_map_release(&worker->pool->lockdep_map);
+	WARN_ONCE(in_atomic() || lockdep_depth(current),
+		  "wqpool: %s: %ps returned with a lock held\n", worker->pool->name, worker->fn);
+	return result;
+}
+
+static void record_times(struct wqpool_stats *totals, u64 wait_ns, u64 run_ns)
+{
+	totals->timed++;
+	totals->wait_ns += wait_ns;
+	totals->wait_max_ns = max(totals->wait_max_ns, wait_ns);
+	totals->run_ns += run_ns;
+	totals->run_max_ns = max(totals->run_max_ns, run_ns);
+}
+
+static void run_task(struct wqpool_worker *worker, struct wqpool_task *task)
+{
+	struct wqpool *pool = worker->pool;
+	u64 start_ns = 0, end_ns = 0;
+	int result;
+
+	start_run(worker, task);
+	/* Case 2 of the wake-up rule. An append that has not ended yet does its own kick. */
+	if (READ_ONCE(pool->fifo.head) && wqpool_unattended(pool))
+		wqpool_kick(pool);
+	raw_spin_unlock_irq(&pool->lock);
+
+	if (unlikely(worker->queued_ns))
+		start_ns = ktime_get_ns();
+	result = call_task(worker);
+	if (unlikely(start_ns))
+		end_ns = ktime_get_ns();
+
+	raw_spin_lock_irq(&pool->lock);
+	if (unlikely(start_ns))
+		record_times(&pool->totals, start_ns - worker->queued_ns, end_ns - start_ns);
+	end_run(worker, result);
+}
+
+static bool work_appeared(void *arg)
+{
+	struct wqpool_worker *worker = arg;
+
+	return READ_ONCE(worker->pool->fifo.head) || READ_ONCE(worker->retired);
+}
+
+/* Stay awake for a moment, if nobody else is and it has paid lately. Returns true if it paid. */
+static bool poll_for_work(struct wqpool_worker *worker)
+{
+	struct wqpool *pool = worker->pool;
+	bool found;
+
+	if ((pool->flags & WQPOOL_NO_SPIN) || !wqpool_unattended(pool) ||
+	    !wqpool_spin_worthwhile(&pool->worker_spin))
+		return false;
+
+	add_searching(pool, 1);
+	/* Submitters count on a searcher, so it must not be left waiting for a CPU. */
+	preempt_disable();
+	raw_spin_unlock_irq(&pool->lock);
+	found = wqpool_spin_until(work_appeared, worker);
+	raw_spin_lock_irq(&pool->lock);
+	preempt_enable();
+	add_searching(pool, -1);
+	if (found)
+		wqpool_spin_paid(&pool->worker_spin);
+	return found;
+}
+
+/* Whoever takes the worker off the stack has counted it as searching, or retired it. */
+static void sleep_while_idle(struct wqpool_worker *worker)
+{
+	struct wqpool *pool = worker->pool;
+
+	/* An idle worker is as good as frozen, and this way it can still be joined. */
+	if (pool->flags & WQPOOL_FREEZABLE)
+		current->flags |= PF_NOFREEZE;
+	while (!list_empty(&worker->idle_node)) {
+		__set_current_state(TASK_IDLE);
+		raw_spin_unlock_irq(&pool->lock);
+		schedule();
+		raw_spin_lock_irq(&pool->lock);
+	}
+	if (worker->retired)
+		return;
+	if (pool->flags & WQPOOL_FREEZABLE) {
+		raw_spin_unlock_irq(&pool->lock);
+		set_freezable();
+		raw_spin_lock_irq(&pool->lock);
+	}
+	add_searching(pool, -1);
+}
+
+static void go_idle(struct wqpool_worker *worker)
+{
+	struct wqpool *pool = worker->pool;
+
+	wqpool_race_window();
+	/*
+	 * Either we see the task, or its submitter sees that we are neither
+	 * running nor searching. Pairs with fifo_append_begin().
+	 */
+	smp_mb();
+	if (worker->retired || (wqpool_has_free_slot(pool) && !fifo_empty(&pool->fifo)))
+		return;
+	wqpool_push_idle(worker);
+	sleep_while_idle(worker);
+}
+
+/* Let the scheduler and the freezer have their turn, without holding a slot. */
+static void pause_between_runs(struct wqpool *pool)
+{
+	add_searching(pool, 1);
+	raw_spin_unlock_irq(&pool->lock);
+	try_to_freeze();
+	cond_resched();
+	raw_spin_lock_irq(&pool->lock);
+	add_searching(pool, -1);
+}
+
+int wqpool_worker_main(void *arg)
+{
+	struct wqpool_worker *worker = arg;
+	struct wqpool *pool = worker->pool;
+	struct wqpool_task *task;
+	unsigned int runs = 0;
+
+	wqpool_bind_self(worker);
+	raw_spin_lock_irq(&pool->lock);
+	sleep_while_idle(worker);
+	while (!worker->retired) {
+		if (unlikely(freezing(current))) {
+			pause_between_runs(pool);
+			continue;
+		}
+		task = wqpool_has_free_slot(pool) ? take_task(pool) : NULL;
+		if (!task) {
+			if (!poll_for_work(worker))
+				go_idle(worker);
+			continue;
+		}
+		run_task(worker, task);
+		if (unlikely(need_resched() || !(++runs % RESCHED_INTERVAL)) &&
+		    READ_ONCE(pool->fifo.head))
+			pause_between_runs(pool);
+	}
+	raw_spin_unlock_irq(&pool->lock);
+	return 0;
+}
