@@ -18,7 +18,7 @@ wqpool-file-modules = $(foreach o,$(call wqpool-objects,$1), \
 wqpool-dir-modules = $(foreach d,$1, \
 	$(call wqpool-module,wqpool_$(notdir $d),$(call wqpool-objects,$d/*.c)))
 
-$(call wqpool-module,wqpool,$(call wqpool-objects,kmod/pool/*.c kmod/dev/*.c))
+$(call wqpool-module,wqpool,$(call wqpool-objects,kmod/main.c kmod/pool/*.c kmod/dev/*.c))
 $(call wqpool-file-modules,kmod/types/*.c)
 
 ifeq ($(WQPOOL_TESTS),1)

@@ -36,6 +36,7 @@
 #include <linux/hashtable.h>
 #include <linux/idr.h>
 #include <linux/mutex.h>
+#include <linux/pid.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
