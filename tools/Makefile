@@ -13,7 +13,8 @@ CFLAGS ?= -O2 -g
 version := $(file <../VERSION)
 soname := libwqpool.so.0
 shared := libwqpool.so.$(version)
-flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -I../uapi -Ilib \
+flags := -std=gnu11 -Wall -Wextra -Wno-missing-field-initializers -Wshadow \
+	 -Wmissing-prototypes -I../uapi -Ilib \
 	 -D_GNU_SOURCE= -D_FILE_OFFSET_BITS=64 -DWQPOOL_VERSION='"$(version)"'
 compile = $(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
@@ -21,7 +22,7 @@ link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $1/*.c))
 programs = $(patsubst $1/%.c,$(O)/%,$(wildcard $1/*.c))
 
-products := $(O)/libwqpool.a $(O)/libwqpool.so
+products := $(O)/wqpoolctl $(O)/libwqpool.a $(O)/libwqpool.so
 
 all: $(products) $(call programs,examples) $(call programs,bench)
 

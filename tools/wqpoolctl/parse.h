@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Numbers and names on the command line. Each call takes the whole string or fails. */
+#ifndef PARSE_H
+#define PARSE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_ERRNO	4095
+#define MAX_SECONDS	1e9
+
+bool parse_number(const char *text, uint64_t *value);
+bool parse_seconds(const char *text, double *seconds);
+bool parse_errno_name(const char *text, uint64_t *value);
+bool is_pool_name(const char *text);
+
+#endif
