@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An open file: its lifetime, its lanes and its list of finished jobs. */
+#include <linux/cred.h>
+#include <linux/mutex.h>
+#include <linux/poll.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "dev.h"
+
+/* The clients that are open. Nothing waits for a job under the lock. */
+static DEFINE_MUTEX(clients_lock);
+static LIST_HEAD(clients);
+
+struct wqpool_client *wqpool_client_open(void)
+{
+	struct wqpool_client *client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
+
+	if (!client)
+		return NULL;
+	client->quota = wqpool_quota_get(current_uid());
+	if (!client->quota) {
+		kfree(client);
+		return NULL;
+	}
+
+	spin_lock_init(&client->lock);
+	client->wake_at = UINT_MAX;
+	INIT_LIST_HEAD(&client->done);
+	INIT_LIST_HEAD(&client->unindexed);
+	client->index = RB_ROOT;
+	INIT_LIST_HEAD(&client->cache);
+	init_waitqueue_head(&client->collectors);
+	init_waitqueue_head(&client->watchers);
+	wqpool_lane_init(&client->lane, wqpool_device_pool);
+	xa_init_flags(&client->own_lanes, XA_FLAGS_ACCOUNT);
+	client->pid = task_tgid_nr(current);
+	client->mm = current->mm;
+	mmgrab(client->mm);
+
+	mutex_lock(&clients_lock);
+	list_add(&client->node, &clients);
+	mutex_unlock(&clients_lock);
+	return client;
+}
+
+static void free_client(struct wqpool_client *client)
+{
+	struct wqpool_lane *lane;
+	unsigned long id;
+
+	xa_for_each(&client->own_lanes, id, lane)
+		kfree(lane);
+	xa_destroy(&client->own_lanes);
+	wqpool_quota_put(client->quota);
+	kfree(client);
+}
+
+/* Once a client is closed, its count of unfinished jobs is its reference count. */
+static void put_closed_client(struct wqpool_client *client)
+{
+	unsigned int left;
+
+	spin_lock(&client->lock);
+	left = --client->unfinished;
+	spin_unlock(&client->lock);
+	if (!left)
+		free_client(client);
+}
+
+void wqpool_client_close(struct wqpool_client *client)
+{
+	struct wqpool_cancellation all = { .last_tag = U64_MAX, .result = -ECANCELED };
+	struct wqpool_job *jobs[WQPOOL_CHUNK];
+	unsigned int count;
+
+	/* Still listed, so that unregistering a type need not wait for this walk. */
+	wqpool_client_cancel(client, &all);
+	mutex_lock(&clients_lock);
+	list_del(&client->node);
+	mutex_unlock(&clients_lock);
+
+	spin_lock(&client->lock);
+	client->closed = true;
+	client->unfinished++;
+	spin_unlock(&client->lock);
+
+	while ((count = wqpool_client_take(client, jobs, ARRAY_SIZE(jobs)))) {
+		wqpool_jobs_retire(client, jobs, count);
+		cond_resched();
+	}
+	wqpool_jobs_free_cache(client);
+	mmdrop(client->mm);
+	put_closed_client(client);
+}
+
+/*
+ * Where this client queues for a pinned type, or NULL without memory. The lane
+ * may be used only under the client's lock, and while the type is not gone.
+ */
+struct wqpool_lane *wqpool_client_lane(struct wqpool_client *client,
+				       struct wqpool_registration *reg)
+{
+	struct wqpool_lane *lane, *earlier;
+
+	if (!reg->own_pool)
+		return &client->lane;
+	lane = xa_load(&client->own_lanes, reg->id);
+	if (lane)
+		return lane;
+
+	lane = kmalloc(sizeof(*lane), GFP_KERNEL_ACCOUNT);
+	if (!lane)
+		return NULL;
+	wqpool_lane_init(lane, reg->own_pool);
+	earlier = xa_cmpxchg(&client->own_lanes, reg->id, NULL, lane, GFP_KERNEL);
+	if (!earlier)
+		return lane;
+	kfree(lane);
+	return xa_is_err(earlier) ? NULL : earlier;
+}
+
+/* How many more requests it may have unfinished. Only a hint without the lock. */
+unsigned int wqpool_client_room(const struct wqpool_client *client)
+{
+	unsigned int limit = wqpool_limit(wqpool_device_pool);
+
+	return limit - min(limit, READ_ONCE(client->unfinished));
+}
+
+/*
+ * Call it after adding to the done list. Sleepers join their queue and then
+ * look under the lock, which is why waitqueue_active() needs no barrier.
+ */
+void wqpool_client_notify(struct wqpool_client *client, __poll_t events)
+{
+	lockdep_assert_held(&client->lock);
+
+	if (client->nr_done >= client->wake_at) {
+		client->wake_at = UINT_MAX;
+		wake_up_all(&client->collectors);
+	}
+	/* Each completion is an edge, also when earlier ones are still there. */
+	if (waitqueue_active(&client->watchers))
+		wake_up_poll(&client->watchers, EPOLLIN | EPOLLRDNORM | events);
+}
+
+/* End a job that a pool accepted. The job, and a closed client, may be gone on return. */
+void wqpool_client_finish(struct wqpool_job *job, int result)
+{
+	struct wqpool_client *client = job->client;
+	bool was_full;
+
+	if (job->file)
+		wqpool_job_end_reads(job);
+
+	spin_lock(&client->lock);
+	job->result = result;
+	wqpool_job_unindex(job);
+	/* Before the completion shows, so that its collector can unload the module. */
+	wqpool_type_unpin(job->reg);
+
+	if (unlikely(client->closed)) {
+		spin_unlock(&client->lock);
+		wqpool_jobs_retire(client, &job, 1);
+		put_closed_client(client);
+		return;
+	}
+
+	was_full = !wqpool_client_room(client);
+	WRITE_ONCE(client->unfinished, client->unfinished - 1);
+	list_add_tail(&job->node, &client->done);
+	WRITE_ONCE(client->nr_done, client->nr_done + 1);
+	wqpool_client_notify(client, was_full ? EPOLLOUT | EPOLLWRNORM : 0);
+	spin_unlock(&client->lock);
+}
+
+/* Take up to @max of the oldest finished jobs. */
+unsigned int wqpool_client_take(struct wqpool_client *client, struct wqpool_job **jobs,
+				unsigned int max)
+{
+	unsigned int i, count;
+
+	spin_lock(&client->lock);
+	count = min(max, client->nr_done);
+	for (i = 0; i < count; i++) {
+		jobs[i] = list_first_entry(&client->done, struct wqpool_job, node);
+		list_del(&jobs[i]->node);
+	}
+	WRITE_ONCE(client->nr_done, client->nr_done - count);
+	spin_unlock(&client->lock);
+	return count;
+}
+
+/* Put back, in their order, jobs whose completions could not be delivered. */
+void wqpool_client_untake(struct wqpool_client *client, struct wqpool_job **jobs,
+			  unsigned int count)
+{
+	spin_lock(&client->lock);
+	WRITE_ONCE(client->nr_done, client->nr_done + count);
+	while (count--)
+		list_add(&jobs[count]->node, &client->done);
+	wqpool_client_notify(client, 0);
+	spin_unlock(&client->lock);
+}
+
+void wqpool_clients_limits_changed(void)
+{
+	struct wqpool_client *client;
+
+	mutex_lock(&clients_lock);
+	list_for_each_entry(client, &clients, node)
+		wake_up_poll(&client->watchers, EPOLLOUT | EPOLLWRNORM);
+	mutex_unlock(&clients_lock);
+}
+
+/* The type is gone, so a submitter that this walk misses queues nothing. */
+void wqpool_clients_forget_type(struct wqpool_registration *reg)
+{
+	struct wqpool_cancellation cancel = { .last_tag = U64_MAX, .reg = reg, .result = -ENODEV };
+	struct wqpool_client *client;
+
+	mutex_lock(&clients_lock);
+	list_for_each_entry(client, &clients, node) {
+		wqpool_client_cancel(client, &cancel);
+		kfree(xa_erase(&client->own_lanes, reg->id));
+	}
+	mutex_unlock(&clients_lock);
+}

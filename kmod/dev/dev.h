@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The registry and the character device. Documentation/device-design.rst has
+ * the lock order and the lifetimes.
+ *
+ * What guards a field:
+ *
+ * I: set before the object is shared, and constant from then on
+ * C: the client's lock; a field read without it is written with WRITE_ONCE()
+ * L: the lock of the list of clients
+ * O: whoever owns the job: the submitter, then the worker, then the collector
+ */
+#ifndef WQPOOL_DEV_H
+#define WQPOOL_DEV_H
+
+#include <linux/fs.h>
+#include <linux/ktime.h>
+#include <linux/rbtree.h>
+#include <linux/sizes.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+#include <linux/wqpool_type.h>
+#include <linux/xarray.h>
+
+#include "../../uapi/linux/wqpool.h"
+#include "pool/lane.h"
+
+#define WQPOOL_MAX_BATCH	65536
+#define WQPOOL_MAX_BUFFER	SZ_1M
+
+/* Jobs that share one hold of a lock, on the way in and on the way out. */
+#define WQPOOL_CHUNK		32U
+
+struct wqpool_quota;
+
+struct wqpool_registration {
+	const struct wqpool_type *type;		/* I */
+	struct module *owner;			/* I */
+	void *priv;				/* I */
+	struct wqpool *own_pool;		/* I: may be NULL */
+	u32 id;					/* I */
+	bool gone;				/* set once, by unregistering */
+	bool broken;				/* set once, by an oops */
+	char name[WQPOOL_TYPE_NAME_LEN];	/* I */
+	union {					/* once it is unregistered */
+		struct rcu_head rcu;
+		struct list_head grave;
+	};
+
+	/* Unfinished jobs and submitters. Together they hold one reference on the owner. */
+	atomic_t pins ____cacheline_aligned_in_smp;
+};
+
+/* A request, from its submit to its collection. */
+struct wqpool_job {
+	struct wqpool_lane_task task;
+	struct wqpool_call call;		/* O */
+	struct wqpool_client *client;		/* I */
+	struct wqpool_registration *reg;	/* I: pinned while the job is unfinished */
+	struct list_head node;			/* C: in unindexed, done or cache */
+	struct rb_node index_node;		/* C: in index, or cleared */
+	u64 tag;				/* I */
+	const void __user *user_in;		/* I */
+	void __user *user_out;			/* I */
+	u32 type_id;				/* I */
+	int fd;					/* I */
+	u32 bytes;				/* I: what the quota is charged */
+	int result;				/* C: not 0 at submit for a bad request */
+
+	/* Set only while file is. */
+	struct file *file;			/* I */
+	const struct cred *cred;		/* I */
+	struct mem_cgroup *memcg;		/* I */
+	void *read_buffer;			/* O */
+	size_t read_size;			/* O */
+};
+
+/* An open file. It outlives the last close while it has unfinished jobs. */
+struct wqpool_client {
+	spinlock_t lock;			/* see C */
+	unsigned int unfinished;		/* C: jobs queued or running */
+	unsigned int nr_done;			/* C */
+	unsigned int wake_at;			/* C: the least nr_done that a collector awaits */
+	bool closed;				/* C */
+	struct list_head done;			/* C: finished, and not yet collected */
+	struct list_head unindexed;		/* C: unfinished, and newer than the last cancel */
+	struct rb_root index;			/* C: the other unfinished, by tag and address */
+	struct list_head cache;			/* C: spare jobs */
+	unsigned int nr_cached;			/* C */
+	struct wqpool_spin spin;		/* C */
+	wait_queue_head_t collectors;		/* woken when nr_done reaches wake_at */
+	wait_queue_head_t watchers;		/* pollers and submitters: woken by any change */
+
+	struct wqpool_lane lane;		/* on the device's pool */
+	struct xarray own_lanes;		/* on types' own pools, by type id */
+	struct mm_struct *mm;			/* I: only compared */
+	struct wqpool_quota *quota;		/* I */
+	pid_t pid;				/* I */
+	struct list_head node;			/* L */
+};
+
+/* One WQPOOL_IOC_IO call in progress. */
+struct wqpool_io_call {
+	struct wqpool_io io;
+	struct wqpool_io __user *user_io;
+	struct wqpool_client *client;
+	ktime_t deadline;			/* KTIME_MAX for none */
+	bool nonblocking;
+};
+
+/* init.c */
+extern struct wqpool *wqpool_device_pool;
+extern unsigned long wqpool_user_requests, wqpool_user_bytes;
+
+/* ioctl.c */
+extern const struct file_operations wqpool_fops;
+
+/* registry.c */
+struct wqpool_registration *wqpool_type_pin(u32 id);
+void wqpool_type_unpin(struct wqpool_registration *reg);
+int wqpool_type_lookup(struct wqpool_type_info *info);
+int wqpool_type_next(struct wqpool_type_info *info);
+void wqpool_registry_exit(void);
+
+/* job.c */
+int wqpool_jobs_init(void);
+void wqpool_jobs_exit(void);
+unsigned int wqpool_jobs_get(struct wqpool_client *client, struct wqpool_job **jobs,
+			     unsigned int count);
+void wqpool_jobs_put(struct wqpool_client *client, struct wqpool_job **jobs, unsigned int count);
+void wqpool_jobs_retire(struct wqpool_client *client, struct wqpool_job **jobs, unsigned int count);
+void wqpool_jobs_free_cache(struct wqpool_client *client);
+void wqpool_job_init(struct wqpool_job *job, const struct wqpool_request *request);
+int wqpool_job_load(struct wqpool_job *job);
+int wqpool_job_check(struct wqpool_job *job, struct wqpool_registration *reg);
+void wqpool_job_oopsed(struct wqpool *pool, struct wqpool_task *task);
+
+/* file.c */
+int wqpool_job_get_file(struct wqpool_job *job);
+void wqpool_job_end_reads(struct wqpool_job *job);
+void wqpool_job_put_file(struct wqpool_job *job);
+
+/* quota.c */
+struct wqpool_quota *wqpool_quota_get(kuid_t uid);
+void wqpool_quota_put(struct wqpool_quota *quota);
+unsigned int wqpool_quota_charge(struct wqpool_quota *quota, struct wqpool_job *const *jobs,
+				 unsigned int count);
+void wqpool_quota_refund(struct wqpool_quota *quota, struct wqpool_job *const *jobs,
+			 unsigned int count);
+bool wqpool_quota_poll(struct wqpool_quota *quota, struct file *file,
+		       struct poll_table_struct *table);
+void wqpool_quota_show(struct wqpool_quota *quota, struct seq_file *m);
+
+/* client.c */
+struct wqpool_client *wqpool_client_open(void);
+void wqpool_client_close(struct wqpool_client *client);
+struct wqpool_lane *wqpool_client_lane(struct wqpool_client *client,
+				       struct wqpool_registration *reg);
+unsigned int wqpool_client_room(const struct wqpool_client *client);
+void wqpool_client_notify(struct wqpool_client *client, __poll_t events);
+void wqpool_client_finish(struct wqpool_job *job, int result);
+unsigned int wqpool_client_take(struct wqpool_client *client, struct wqpool_job **jobs,
+				unsigned int max);
+void wqpool_client_untake(struct wqpool_client *client, struct wqpool_job **jobs,
+			  unsigned int count);
+void wqpool_clients_limits_changed(void);
+void wqpool_clients_forget_type(struct wqpool_registration *reg);
+
+/* cancel.c */
+struct wqpool_cancellation {
+	u64 first_tag, last_tag;
+	const struct wqpool_registration *reg;	/* NULL: of any type */
+	int result;				/* for the jobs that are removed */
+	unsigned int removed, signalled;
+};
+
+void wqpool_client_cancel(struct wqpool_client *client, struct wqpool_cancellation *cancel);
+void wqpool_job_unindex(struct wqpool_job *job);
+
+/* wait.c */
+int wqpool_wait_for_room(struct wqpool_io_call *call);
+int wqpool_wait_for_completions(struct wqpool_io_call *call);
+
+/* submit.c, collect.c */
+int wqpool_io_submit(struct wqpool_io_call *call);
+int wqpool_io_collect(struct wqpool_io_call *call);
+
+#endif /* WQPOOL_DEV_H */

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The two places where a client sleeps. Signals and the freezer end both. */
+#include <linux/hrtimer.h>
+#include <linux/sched/signal.h>
+
+#include "dev.h"
+
+static bool past_deadline(const struct wqpool_io_call *call)
+{
+	return call->deadline != KTIME_MAX && ktime_get() >= call->deadline;
+}
+
+/* @ready runs under the client's lock. */
+static int sleep_until(struct wqpool_io_call *call, wait_queue_head_t *queue,
+		       bool (*ready)(struct wqpool_io_call *call))
+{
+	ktime_t *deadline = call->deadline == KTIME_MAX ? NULL : &call->deadline;
+	DEFINE_WAIT(wait);
+	int err = 0;
+	bool done;
+
+	while (!err) {
+		prepare_to_wait(queue, &wait, TASK_INTERRUPTIBLE);
+		spin_lock(&call->client->lock);
+		done = ready(call);
+		spin_unlock(&call->client->lock);
+
+		if (done)
+			break;
+		if (past_deadline(call))
+			err = -ETIMEDOUT;
+		else if (signal_pending(current))
+			err = -ERESTARTSYS;
+		else
+			schedule_hrtimeout_range(deadline, current->timer_slack_ns, HRTIMER_MODE_ABS);
+	}
+	finish_wait(queue, &wait);
+	return err;
+}
+
+static bool room_or_closed(struct wqpool_io_call *call)
+{
+	return wqpool_client_room(call->client) || wqpool_is_closed(wqpool_device_pool);
+}
+
+int wqpool_wait_for_room(struct wqpool_io_call *call)
+{
+	int err;
+
+	if (call->nonblocking || !wqpool_waiter_enter(wqpool_device_pool))
+		return -EAGAIN;
+	err = sleep_until(call, &call->client->watchers, room_or_closed);
+	wqpool_waiter_leave(wqpool_device_pool);
+	return err;
+}
+
+static unsigned int completions_needed(const struct wqpool_io_call *call)
+{
+	return call->io.min_completions - call->io.collected;
+}
+
+static bool enough_done(void *arg)
+{
+	struct wqpool_io_call *call = arg;
+
+	return READ_ONCE(call->client->nr_done) >= completions_needed(call);
+}
+
+static bool enough_done_or_ask(struct wqpool_io_call *call)
+{
+	if (enough_done(call))
+		return true;
+	call->client->wake_at = min(call->client->wake_at, completions_needed(call));
+	return false;
+}
+
+static bool spin_for_completions(struct wqpool_io_call *call)
+{
+	struct wqpool_client *client = call->client;
+	bool worthwhile;
+
+	spin_lock(&client->lock);
+	worthwhile = wqpool_spin_worthwhile(&client->spin);
+	spin_unlock(&client->lock);
+	if (!worthwhile || !wqpool_spin_until(enough_done, call))
+		return false;
+
+	spin_lock(&client->lock);
+	wqpool_spin_paid(&client->spin);
+	spin_unlock(&client->lock);
+	return true;
+}
+
+/* Until the call could reach its minimum. Another thread may still take them first. */
+int wqpool_wait_for_completions(struct wqpool_io_call *call)
+{
+	if (past_deadline(call))
+		return -ETIMEDOUT;
+	if (spin_for_completions(call))
+		return 0;
+	return sleep_until(call, &call->client->collectors, enough_done_or_ask);
+}
