@@ -253,8 +253,10 @@ static inline struct wqpool_worker *wqpool_find_runner(struct wqpool *pool,
 
 /* A lockdep class for each task function, with nothing stored in the task. */
 #ifdef CONFIG_LOCKDEP
+extern const char wqpool_task_class_name[];
+
 #define DEFINE_TASK_LOCKDEP_MAP(map, fn) \
-	struct lockdep_map map = STATIC_LOCKDEP_MAP_INIT("wqpool_task", fn)
+	struct lockdep_map map = STATIC_LOCKDEP_MAP_INIT(wqpool_task_class_name, fn)
 #else
 #define DEFINE_TASK_LOCKDEP_MAP(map, fn) \
 	int map __maybe_unused

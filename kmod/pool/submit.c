@@ -267,18 +267,17 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 	}
 	wqpool_count_refusal(pool, err);
 	if (sleep) {
-		if (timeout == MAX_SCHEDULE_TIMEOUT)
-			wqpool_may_wait_for_pool(pool);
 		wqpool_waiter_init(pool, &sleeper.waiter);
 		list_add_tail(&sleeper.waiter.node, &pool->sleepers);
 		pool->nr_waiters++;
 	}
 	raw_spin_unlock_irqrestore(&pool->lock, flags);
 
-	if (sleep)
-		return wqpool_waiter_sleep(pool, &sleeper.waiter, sleep_state, timeout,
-					   sleeper_gave_up);
-	return err;
+	if (!sleep)
+		return err;
+	if (timeout == MAX_SCHEDULE_TIMEOUT)
+		wqpool_may_wait_for_pool(pool);
+	return wqpool_waiter_sleep(pool, &sleeper.waiter, sleep_state, timeout, sleeper_gave_up);
 }
 
 static __always_inline int submit(struct wqpool *pool, struct wqpool_task *task, int sleep_state,

@@ -20,6 +20,11 @@ struct flusher {
 
 #define UNTIL_EMPTY U64_MAX
 
+#ifdef CONFIG_LOCKDEP
+/* Lockdep compares the names of a class by their address. */
+const char wqpool_task_class_name[] = "wqpool_task";
+#endif
+
 void wqpool_waiter_init(struct wqpool *pool, struct wqpool_waiter *waiter)
 {
 	lockdep_assert_held(&pool->lock);
