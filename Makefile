@@ -3,6 +3,7 @@
 # DKMS names the kernel to build for in KERNELRELEASE.
 KDIR ?= /lib/modules/$(or $(KERNELRELEASE),$(shell uname -r))/build
 MINUTES ?= 30
+IDLE ?= poll normal
 FILES ?= Makefile Kbuild LICENSES/GPL-2.0-only.txt
 
 # $(call vm,KERNEL): the runner, on that kernel unless the user names another.
@@ -41,9 +42,15 @@ soak:
 		$(VMFLAGS) selftests/soak.sh
 
 bench:
-	@$(call vm,stock-6.12) $(if $(CPUS),,--cpus $$(nproc)) --append idle=poll --timeout 3600 \
-		$(VMFLAGS) tools/bench/run.sh
-	@tools/bench/report build/$(if $(KIMAGE),custom,$(or $(KERNEL),stock-6.12))/out
+	@rm -rf build/bench && mkdir -p build/bench
+	@for idle in $(IDLE); do \
+		$(call vm,stock-6.12) $(if $(CPUS),,--cpus $$(nproc)) --timeout 3600 \
+			$$([ $$idle = normal ] || echo --append idle=$$idle) \
+			--env ROWS='$(ROWS)' $(VMFLAGS) tools/bench/run.sh && \
+		cp build/$(if $(KIMAGE),custom,$(or $(KERNEL),stock-6.12))/out/bench.tsv \
+			build/bench/$$idle.tsv && \
+		tools/bench/report build/bench/$$idle.tsv || exit; \
+	done
 
 lint:
 	@tools/lint
@@ -61,7 +68,7 @@ In QEMU, leaving this machine's kernel alone:
   check-all  the tests, on every supported kernel
   coverage   the share of kmod/pool and kmod/dev that the tests run
   soak       torture and fuzzing for MINUTES=30
-  bench      the pool beside its peers
+  bench      the pool beside its peers; ROWS=REGEX picks rows, IDLE=poll one of the two runs
 These take KERNEL=NAME (or KDIR=DIR KIMAGE=FILE), CPUS=N, SEED=N, KVM=1, and
 VMFLAGS="..." for the other options of tools/vm/run --help.
 

@@ -8,6 +8,7 @@
 #include <linux/sched/task.h>
 #include <linux/timer.h>
 #include <linux/version.h>
+#include <linux/workqueue.h>
 
 /* Macros throughout, so that a stable kernel's backport of the same name does no harm. */
 
@@ -42,10 +43,28 @@ static inline void compat_hrtimer_setup(struct hrtimer *timer,
 }
 
 #define hrtimer_setup		compat_hrtimer_setup
+
+static inline void compat_hrtimer_setup_on_stack(struct hrtimer *timer,
+						 enum hrtimer_restart (*fn)(struct hrtimer *),
+						 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init_on_stack(timer, clock, mode);
+	timer->function = fn;
+}
+
+#define hrtimer_setup_on_stack	compat_hrtimer_setup_on_stack
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+#define kthread_run_worker	kthread_create_worker
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
 #define timer_destroy_on_stack	destroy_timer_on_stack
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define WQ_PERCPU		0
 #endif
 
 #endif /* WQPOOL_COMPAT_H */

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
-#if __has_include("dev/init.h")
 #include "dev/init.h"
-#else
-#define wqpool_dev_init() 0
-#define wqpool_dev_exit()
-#endif
 #include "pool/init.h"
 
 static int __init wqpool_init(void)
