@@ -79,6 +79,7 @@ clean:
 	$(RM) -r $(O)/obj $(O)/fuzz $(O)/libwqpool.* $(products) \
 		$(call programs,examples) $(call programs,bench)
 
+include fuzz/fuzz.mk
 -include $(wildcard $(O)/obj/*/*.d)
 
 .PHONY: all install uninstall clean

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -137,9 +136,7 @@ int wqpool_call(struct wqpool_client *client, const struct wqpool_request *reque
 	while (!io.collected) {
 		int err = wqpool_io(client, &io);
 
-		if (io.submitted && err == -EAGAIN)
-			poll(&(struct pollfd){ .fd = client->fd, .events = POLLIN }, 1, -1);
-		else if (err && err != -EINTR)
+		if (err && err != -EINTR)
 			return err;
 	}
 	return completion.result ? completion.result : (int)completion.out_len;

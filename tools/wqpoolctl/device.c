@@ -110,11 +110,9 @@ int device_exchange(struct device *device, struct wqpool_io *io)
 	return 0;
 }
 
-void device_fail(const struct device *device, int err)
+void device_fail(int err)
 {
-	if (err == -ESHUTDOWN && !(device->type.features & WQPOOL_TYPE_OWN_POOL))
-		die("the pool is closed; 'wqpoolctl reopen device' opens it");
 	if (err == -ESHUTDOWN)
-		die("the pool is closed; find it with 'wqpoolctl stats', then 'wqpoolctl reopen'");
+		die("the pool is closed; 'wqpoolctl reopen device' opens it");
 	die("cannot submit to %s: %s", WQPOOL_DEVICE, strerror(-err));
 }

@@ -21,6 +21,6 @@ void device_select_type(struct device *device, const char *name);
 unsigned int device_window(const struct device *device, unsigned int most);
 unsigned int device_refill_after(const struct device *device, unsigned int in_flight);
 int device_exchange(struct device *device, struct wqpool_io *io);
-__noreturn void device_fail(const struct device *device, int err);
+__noreturn void device_fail(int err);
 
 #endif

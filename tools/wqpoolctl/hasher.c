@@ -92,7 +92,7 @@ static void exchange(struct hasher *hasher, unsigned int wanted)
 	io.min_completions = wanted;
 	err = device_exchange(&hasher->device, &io);
 	if (hasher->stopped && (err || !(io.collected || hasher->device.in_flight)))
-		device_fail(&hasher->device, hasher->stopped);
+		device_fail(hasher->stopped);
 	hasher->stopped = hasher->stopped ?: err;
 
 	unstage(hasher, io.submitted);
@@ -150,6 +150,9 @@ static void report_oldest(struct hasher *hasher)
 {
 	struct hash_job *job = oldest_job(hasher);
 
+	if (job->error == ENOPKG)
+		die("this kernel has no %s; install or enable its crypto module",
+		    hasher->algorithm->name);
 	progress_clear();
 	hasher->report(job, hasher->context);
 	hasher->bytes += job->size;
@@ -180,11 +183,6 @@ void hasher_flush(struct hasher *hasher)
 		advance(hasher, unfinished(hasher));
 }
 
-static bool device_may_read(const struct stat *status)
-{
-	return S_ISREG(status->st_mode) || S_ISBLK(status->st_mode);
-}
-
 /* As a reader would: from where the last one stopped, and leaving nothing for the next. */
 static void hash_in_place(struct hasher *hasher, struct hash_job *job, int fd)
 {
@@ -209,7 +207,7 @@ static void hash_alone(struct hasher *hasher, struct hash_job *job, int fd,
 {
 	hasher_flush(hasher);
 	hasher->added++;
-	if (device_may_read(status))
+	if (S_ISREG(status->st_mode))
 		hash_in_place(hasher, job, fd);
 	else
 		hash_spooled(hasher, job, fd);
@@ -254,7 +252,7 @@ void hasher_add(struct hasher *hasher, const char *name, const unsigned char *ex
 		job->error = errno;
 		job->missing = errno == ENOENT;
 		hasher->added++;
-	} else if (is_stdin || !device_may_read(&status)) {
+	} else if (is_stdin || !S_ISREG(status.st_mode)) {
 		job->size = status.st_size;
 		hash_alone(hasher, job, fd, &status);
 	} else {
@@ -265,36 +263,6 @@ void hasher_add(struct hasher *hasher, const char *name, const unsigned char *ex
 	}
 	if (fd >= 0 && !is_stdin)
 		close(fd);
-}
-
-/* Otherwise a kernel without the algorithm would make every file look bad. */
-static void require_algorithm(struct hasher *hasher)
-{
-	struct hash_job *job = oldest_job(hasher);
-	struct wqpool_request probe = {
-		.type = hasher->device.type.id,
-		.args = { hasher->algorithm->id },
-		.out = (uintptr_t)job->digest,
-		.out_len = hasher->algorithm->digest_size,
-	};
-	struct wqpool_completion completion;
-	struct wqpool_io io;
-
-	do {
-		int err;
-
-		wqpool_io_init(&io, &probe, !hasher->device.in_flight, &completion, 1);
-		io.min_completions = 1;
-		err = device_exchange(&hasher->device, &io);
-		if (err)
-			device_fail(&hasher->device, err);
-		if (progress_due())
-			progress_show("waiting for a worker; 'wqpoolctl tasks' shows what they do");
-	} while (!io.collected);
-
-	if (completion.result)
-		die("the kernel cannot compute %s: %s; check that its crypto module is installed",
-		    hasher->algorithm->name, strerror(-completion.result));
 }
 
 struct hasher *hasher_create(const struct algorithm *algorithm, hash_report_fn *report,
@@ -309,7 +277,6 @@ struct hasher *hasher_create(const struct algorithm *algorithm, hash_report_fn *
 	device_select_type(&hasher->device, "hash");
 	hasher->window = device_window(&hasher->device, MAX_IN_FLIGHT);
 	progress_start();
-	require_algorithm(hasher);
 	return hasher;
 }
 

@@ -29,6 +29,8 @@ static const char *const remedies[] = {
 	[EPERM] = "the type's driver does not let this user run it",
 	[ENODEV] = "the type or its device was removed; see 'wqpoolctl types'",
 	[EOWNERDEAD] = "the type has crashed; see dmesg, and reload its module",
+	[ESHUTDOWN] = "the type's own pool is closed; see 'wqpoolctl stats' and 'reopen'",
+	[ENOPKG] = "the kernel lacks a module that the task needs",
 	[EOVERFLOW] = "give the output more room with --output-size",
 	[EOPNOTSUPP] = "--file needs an ordinary file; --input copies from any",
 };
@@ -215,7 +217,7 @@ static int run_main(int argc, char **argv)
 		if (run.failures[number])
 			report_failures(&run, number);
 	if (err)
-		device_fail(&run.device, err);
+		device_fail(err);
 	return run.succeeded == run.count ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

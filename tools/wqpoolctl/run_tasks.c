@@ -123,7 +123,7 @@ int run_tasks(struct run *run)
 		int err = exchange(run, &slots, stopped ? 0 : run->count - run->submitted);
 
 		if (err && stopped)
-			device_fail(&run->device, err);
+			device_fail(err);
 		stopped = stopped ?: err;
 		flush_output();
 		if (progress_due())

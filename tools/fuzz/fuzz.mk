@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# make fuzz [SEED=N] [RUNS=N]; RUNS=-1 does not stop. Failing inputs are left in $(O)/fuzz.
+
+FUZZ_CC ?= clang
+SEED ?= 1
+RUNS ?= 30000
+
+fuzz_flags := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+fuzzers := $(patsubst fuzz/%.c,%,$(wildcard fuzz/*.c))
+fuzzed := $(patsubst %,$(O)/fuzz/wqpoolctl/%.o,checksum command explain frame parse pool \
+	    progress text worker)
+
+$(O)/fuzz/%.o: %.c Makefile fuzz/fuzz.mk
+	@mkdir -p $(@D)
+	$(FUZZ_CC) $(flags) -Iwqpoolctl $(fuzz_flags) -MMD -MP -c -o $@ $<
+
+$(fuzzers:%=$(O)/fuzz/%): $(O)/fuzz/%: $(O)/fuzz/fuzz/%.o $(fuzzed)
+	$(FUZZ_CC) $(fuzz_flags) -o $@ $^
+
+$(fuzzers:%=fuzz-%): fuzz-%: $(O)/fuzz/%
+	$< -seed=$(SEED) -runs=$(RUNS) -dict=fuzz/$*.dict -max_len=512 -len_control=0 -timeout=60 \
+		-verbosity=0 -artifact_prefix=$<-
+	@echo "ok   fuzz/$*"
+
+fuzz: $(fuzzers:%=fuzz-%)
+
+-include $(wildcard $(O)/fuzz/*/*.d)
+
+.PHONY: fuzz $(fuzzers:%=fuzz-%)
