@@ -68,7 +68,7 @@ check 'and leaves nothing' gives 0 '' ls -A small
 umount small
 
 ctl 2 "*unknown algorithm 'crc'*sha512*" hash -a crc abc
-ctl 2 '*need --check*' hash --quiet abc
+ctl 2 '*need -c*' hash --quiet abc
 ctl 2 '*do not go with --check*' hash -cz abc
 ctl 2 '*no --text*' hash --tag -t abc
 
@@ -160,6 +160,8 @@ same 'a list that names standard input' "echo '$abc  -' >list; sum -c list <abc;
 ctl 1 '*mixed: 4: improperly formatted*1 line*2 listed files*1 computed*' hash -cw mixed
 ctl 1 '*line 1: it looks like SHA256, not MD5; use -a sha256*' hash -a md5 -c good
 script 'a byte order mark' 0 'abc: OK' "{ printf '\357\273\277'; cat good; } | wqpoolctl hash -c"
+script 'CR line ends' 1 '*change them to LF*' "cat good good | tr '\n' '\r' | wqpoolctl hash -c"
+script 'trailing blanks' 1 '*ends in a blank*' "echo '$abc  abc ' | wqpoolctl hash -c"
 script 'UTF-16' 1 '*UTF-16*' "printf '\377\376b\0a\0\n\0' | wqpoolctl hash -c"
 script 'a list made with -z' 1 '*without -z*' 'wqpoolctl hash -z abc empty | wqpoolctl hash -c'
 

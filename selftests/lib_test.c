@@ -45,15 +45,17 @@ TEST(open_refuses_unknown_flags)
 TEST(version_has_three_parts)
 {
 	unsigned int part[3];
+	int parts = sscanf(wqpool_version(), "%u.%u.%u", &part[0], &part[1], &part[2]);
 
-	EXPECT_EQ(3, sscanf(wqpool_version(), "%u.%u.%u", &part[0], &part[1], &part[2]));
+	EXPECT_EQ(3, parts);
 }
 
 TEST(run_is_one_call)
 {
 	char out[8] = "";
 	struct wqpool_request echo = {
-		.in = (uintptr_t)"hello", .in_len = 5, .out = (uintptr_t)out, .out_len = sizeof(out),
+		.in = (uintptr_t)"hello", .in_len = 5,
+		.out = (uintptr_t)out, .out_len = sizeof(out),
 	};
 
 	EXPECT_EQ(5, wqpool_run("echo", &echo));

@@ -52,7 +52,9 @@ static int collect_some(struct wqpool_client *client)
 
 static void watch(int epoll, int operation, int fd, unsigned int events)
 {
-	if (epoll_ctl(epoll, operation, fd, &(struct epoll_event){ .events = events }))
+	struct epoll_event event = { .events = events };
+
+	if (epoll_ctl(epoll, operation, fd, &event))
 		err(1, "epoll_ctl");
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Words of the command line: what is accepted is in range, and what is echoed is harmless. */
-#include <inttypes.h>
 
 #include "checksum.h"
 #include "fuzz.h"
@@ -11,11 +10,11 @@
 static void check_numbers(const char *word)
 {
 	double seconds;
-	uint64_t value;
+	unsigned long long value;
 	char again[24];
 
 	if (parse_number(word, &value) && *word != '0') {
-		snprintf(again, sizeof(again), "%" PRIu64, value);
+		snprintf(again, sizeof(again), "%llu", value);
 		assert(!strcmp(again, word));
 	}
 	if (parse_seconds(word, &seconds))
@@ -57,7 +56,7 @@ static void check_escaping(const char *word, bool json)
 	free(shown);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int fuzz_one(const uint8_t *data, size_t size)
 {
 	char *word = string_of(data, size);
 

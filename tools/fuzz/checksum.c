@@ -39,7 +39,7 @@ static void parse_list(const char *algorithm, const uint8_t *data, size_t size)
 	}
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int fuzz_one(const uint8_t *data, size_t size)
 {
 	static const unsigned char digest[WQPOOL_HASH_MAX_DIGEST] = { 0xa5, 0x0f };
 	char *name = string_of(data, size);

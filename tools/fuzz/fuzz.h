@@ -9,7 +9,7 @@
 
 #include "command.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int fuzz_one(const uint8_t *data, size_t size) __asm__("LLVMFuzzerTestOneInput");
 
 /* The input as a string, for the caller to free. */
 static inline char *string_of(const uint8_t *data, size_t size)

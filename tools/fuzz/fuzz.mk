@@ -19,7 +19,7 @@ $(fuzzers:%=$(O)/fuzz/%): $(O)/fuzz/%: $(O)/fuzz/fuzz/%.o $(fuzzed)
 
 $(fuzzers:%=fuzz-%): fuzz-%: $(O)/fuzz/%
 	$< -seed=$(SEED) -runs=$(RUNS) -dict=fuzz/$*.dict -max_len=512 -len_control=0 -timeout=60 \
-		-verbosity=0 -artifact_prefix=$<-
+		-artifact_prefix=$<- 2>$<.log || { tail -n 60 $<.log; false; }
 	@echo "ok   fuzz/$*"
 
 fuzz: $(fuzzers:%=fuzz-%)

@@ -28,7 +28,7 @@ static void check_frame(const struct sample *before, const struct sample *after,
 	free(frame);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int fuzz_one(const uint8_t *data, size_t size)
 {
 	char *input = string_of(data, size), *lines = input, *gap = strstr(input, "\n\n");
 	size_t workers_at = gap ? gap + 2 - input : 0;

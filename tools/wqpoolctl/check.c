@@ -35,6 +35,15 @@ static void print_verdict(const struct check *check, const char *name, const cha
 	printf(": %s%s%s\n", colour(code), verdict, colour(PLAIN));
 }
 
+/* Such names are legal, but more often the list has been mangled. */
+static void suspect_the_list(const char *name)
+{
+	if (strchr(name, '\r'))
+		complain("that name holds a CR; if the list's lines end in CR, change them to LF");
+	else if (*name && strchr(" \t", name[strlen(name) - 1]))
+		complain("that name ends in a blank; if it should not, trim the list's lines");
+}
+
 static void verify(const struct hash_job *job, void *context)
 {
 	struct check *check = context;
@@ -45,6 +54,8 @@ static void verify(const struct hash_job *job, void *context)
 	if (job->error) {
 		check->tally.unreadable++;
 		complain_of_job(job);
+		if (job->missing)
+			suspect_the_list(job->name);
 		print_verdict(check, job->name, RED, "FAILED open or read");
 	} else if (memcmp(job->digest, job->expected, check->parser.algorithm->digest_size)) {
 		check->tally.mismatched++;

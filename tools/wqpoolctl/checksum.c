@@ -148,7 +148,7 @@ static char *parse_tagged(struct checksum_parser *parser, char *name)
 	text = parse_digest(parser, text + strspn(text, BLANKS));
 	if (!text)
 		return NULL;
-	return *text ? malformed(parser, "expected nothing after the digest") : name;
+	return *text ? malformed(parser, "blanks or other text after the digest") : name;
 }
 
 static char *parse_fields(struct checksum_parser *parser, char *text)
@@ -207,6 +207,10 @@ enum line_kind parse_checksum(struct checksum_parser *parser, char *line, size_t
 		return LINE_IGNORED;
 
 	line += strspn(line, BLANKS);
+	if (!*line) {
+		malformed(parser, "nothing but blanks");
+		return LINE_MALFORMED;
+	}
 	escaped = *line == '\\';
 	name = parse_fields(parser, line + escaped);
 	parser->name = name && escaped ? unescape(parser, name) : name;

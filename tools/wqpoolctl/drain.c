@@ -15,7 +15,7 @@ static unsigned long long count_unfinished(const char *name)
 {
 	char text[MAX_VALUE_SIZE];
 	int err = pool_read_key(name, KEY_UNFINISHED, text);
-	uint64_t count;
+	unsigned long long count;
 
 	/* A pool drains before it is destroyed. */
 	if (err == -ENOENT)

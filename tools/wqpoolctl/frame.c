@@ -98,7 +98,8 @@ static void draw_rates(const struct view *view)
 		abbreviated(rate(view, KEY_COMPLETED)).text, gap,
 		abbreviated(rate(view, KEY_FAILED)).text,
 		abbreviated(rate(view, KEY_REJECTED)).text);
-	fprintf(view->out, "  mean   wait %s  run %s", mean_time(view, KEY_WAIT_NS, KEY_QUEUED).text,
+	fprintf(view->out, "  mean   wait %s  run %s",
+		mean_time(view, KEY_WAIT_NS, KEY_QUEUED).text,
 		mean_time(view, KEY_RUN_NS, KEY_BUSY).text);
 	if (growth(view, KEY_TIMED))
 		fprintf(view->out, "%s(measured)", gap);

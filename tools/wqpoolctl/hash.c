@@ -67,7 +67,7 @@ static void refuse_conflicts(const struct hash *hash)
 	if (hash->check && (hash->format.tagged || hash->format.zero || hash->mode_given))
 		usage_error("--tag, --zero, --binary and --text do not go with --check");
 	if (!hash->check && (check->verbosity || check->strict || check->ignore_missing))
-		usage_error("--quiet, --status, --warn, --strict and --ignore-missing need --check");
+		usage_error("--quiet, --status, --warn, --strict and --ignore-missing need -c");
 }
 
 static void print_job(const struct hash_job *job, void *context)

@@ -292,8 +292,6 @@ void complain_of_job(const struct hash_job *job)
 	if (job->spool_failed)
 		complain("%s: cannot hold a copy in %s: %s; set TMPDIR to a local disk with room",
 			 job->name, spool_directory(), strerror(job->error));
-	else if (job->missing && (strchr(job->name, ' ') || !*job->name))
-		complain("'%s': %s", job->name, strerror(job->error));
 	else
 		complain("%s: %s", job->name, strerror(job->error));
 }

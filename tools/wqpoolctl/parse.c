@@ -13,7 +13,7 @@ static bool made_of(const char *text, const char *characters)
 }
 
 /* Decimal, even with a leading zero, or hexadecimal after "0x". */
-bool parse_number(const char *text, uint64_t *value)
+bool parse_number(const char *text, unsigned long long *value)
 {
 	bool hex = !strncasecmp(text, "0x", 2);
 
@@ -33,7 +33,7 @@ bool parse_seconds(const char *text, double *seconds)
 	return made_of(text, "0123456789.") && !*end && *seconds <= MAX_SECONDS;
 }
 
-bool parse_errno_name(const char *text, uint64_t *value)
+bool parse_errno_name(const char *text, unsigned long long *value)
 {
 	for (int number = 1; number <= MAX_ERRNO; number++) {
 		const char *name = strerrorname_np(number);

@@ -4,14 +4,13 @@
 #define PARSE_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #define MAX_ERRNO	4095
 #define MAX_SECONDS	1e9
 
-bool parse_number(const char *text, uint64_t *value);
+bool parse_number(const char *text, unsigned long long *value);
 bool parse_seconds(const char *text, double *seconds);
-bool parse_errno_name(const char *text, uint64_t *value);
+bool parse_errno_name(const char *text, unsigned long long *value);
 bool is_pool_name(const char *text);
 
 #endif

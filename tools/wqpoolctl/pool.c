@@ -64,7 +64,7 @@ bool is_integer(const char *text)
 
 void pool_set_value(struct pool *pool, enum key key, const char *text)
 {
-	uint64_t value;
+	unsigned long long value;
 
 	pool->text[key] = allocated(strdup(text));
 	pool->value[key] = parse_number(text, &value) ? value : 0;
@@ -160,7 +160,7 @@ void pool_complain_of_write(const char *name, enum key key, const char *text, in
 	key_path(path, name, key);
 	if (err == -EINVAL || err == -ERANGE)
 		complain("%s cannot be '%s'; it takes %s", keys[key].name, text, keys[key].accepts);
-	else if (!stat(path, &status) && !(status.st_mode & S_IWUSR))
+	else if (!stat(path, &status) && !(status.st_mode & 0200))
 		complain("the pool '%s' is read-only; its driver must create it with WQPOOL_SYSFS",
 			 name);
 	else if (err == -EACCES || err == -EPERM)

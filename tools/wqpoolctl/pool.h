@@ -6,7 +6,6 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #define POOL_DIRECTORY	"/sys/kernel/wqpool"
 #define MAX_VALUE_SIZE	4096

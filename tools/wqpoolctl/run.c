@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -92,7 +91,7 @@ static void parse_arguments(struct run *run, struct run_options *options, char *
 	}
 
 	for (int i = 0; words[i]; i++) {
-		uint64_t value;
+		unsigned long long value;
 
 		if (i == WQPOOL_NR_ARGS)
 			usage_error("a task takes at most %d arguments", WQPOOL_NR_ARGS);
@@ -148,7 +147,7 @@ static void attach_input(struct run *run, const struct run_options *options)
 static unsigned int output_size(const struct run *run, const struct run_options *options)
 {
 	unsigned int limit = run->device.limits.max_buffer;
-	uint64_t size;
+	unsigned long long size;
 
 	if (options->output_size) {
 		if (!parse_number(options->output_size, &size) || size > limit)
@@ -167,7 +166,7 @@ static void report_failures(const struct run *run, unsigned int err)
 	const struct wqpool_type_info *type = &run->device.type;
 	const char *remedy = err < ARRAY_SIZE(remedies) ? remedies[err] : NULL;
 
-	complain("%" PRIu64 " task%s failed: %s (%s)", run->failures[err],
+	complain("%llu task%s failed: %s (%s)", run->failures[err],
 		 plural(run->failures[err]), strerror(err), strerrorname_np(err) ?: "no name");
 	if (!strcmp(type->name, "fail") && err == run->request.args[0])
 		return;
@@ -180,10 +179,10 @@ static void report_failures(const struct run *run, unsigned int err)
 static void print_summary(const struct run *run, double seconds)
 {
 	put_escaped(run->device.type.name, stderr);
-	fprintf(stderr, ": %" PRIu64 " succeeded, %" PRIu64 " failed", run->succeeded,
+	fprintf(stderr, ": %llu succeeded, %llu failed", run->succeeded,
 		run->submitted - run->succeeded);
 	if (run->submitted < run->count)
-		fprintf(stderr, ", %" PRIu64 " not submitted", run->count - run->submitted);
+		fprintf(stderr, ", %llu not submitted", run->count - run->submitted);
 	fprintf(stderr, " in %s", duration(seconds).text);
 	if (run->submitted > 1)
 		fprintf(stderr, " (%s tasks/s)", abbreviated(run->submitted / seconds).text);

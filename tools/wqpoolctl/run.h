@@ -9,12 +9,12 @@
 struct run {
 	struct device device;
 	struct wqpool_request request;
-	uint64_t count;
+	unsigned long long count;
 	bool hex;
 
-	uint64_t submitted;
-	uint64_t succeeded;
-	uint64_t failures[MAX_ERRNO + 1];	/* by errno */
+	unsigned long long submitted;
+	unsigned long long succeeded;
+	unsigned long long failures[MAX_ERRNO + 1];	/* by errno */
 	bool printed;
 };
 

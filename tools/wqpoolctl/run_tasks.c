@@ -81,7 +81,7 @@ static void take_completion(struct run *run, struct slots *slots,
 	slots->free[slots->nr_free++] = slot;
 }
 
-static int exchange(struct run *run, struct slots *slots, uint64_t left)
+static int exchange(struct run *run, struct slots *slots, unsigned long long left)
 {
 	unsigned int count = MIN(MIN(left, slots->nr_free), run->device.limits.max_batch);
 	unsigned int in_flight = run->device.in_flight + count;
@@ -128,8 +128,7 @@ int run_tasks(struct run *run)
 		flush_output();
 		if (progress_due())
 			progress_show("%llu of %llu tasks done",
-				      (unsigned long long)(run->submitted - run->device.in_flight),
-				      (unsigned long long)run->count);
+				      run->submitted - run->device.in_flight, run->count);
 	}
 	progress_clear();
 	free_slots(&slots);

@@ -168,7 +168,7 @@ struct quantity duration(double seconds)
 		return with_unit(seconds / 60, " min");
 	if (seconds >= 1 || seconds == 0)
 		return with_unit(seconds, " s");
-	if (seconds >= 1e-3)
+	if (seconds >= 0.001)
 		return with_unit(seconds * 1e3, " ms");
 	return with_unit(seconds * 1e6, " us");
 }

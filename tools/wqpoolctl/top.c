@@ -25,7 +25,7 @@
 struct top {
 	const char *only;
 	double delay;
-	uint64_t frames;	/* 0: until told to stop */
+	unsigned long long frames;	/* 0: until told to stop */
 	struct sample before, after;
 	int signals;		/* -1 unless the view is live */
 	int keyboard;		/* -1 unless keys are being read */
@@ -140,7 +140,7 @@ static void take_signal(const struct top *top)
 static bool wait_until(const struct top *top, double deadline)
 {
 	for (double left; (left = deadline - now()) > 0;) {
-		struct pollfd events[] = { { top->signals, POLLIN, 0 }, { top->keyboard, POLLIN, 0 } };
+		struct pollfd events[] = { { top->signals, POLLIN }, { top->keyboard, POLLIN } };
 		char key;
 
 		if (poll(events, ARRAY_SIZE(events), left * 1000 + 1) <= 0)
@@ -197,7 +197,7 @@ static int top_main(int argc, char **argv)
 	else if (!top.frames)
 		top.frames = 1;
 
-	for (uint64_t shown = 0; live || shown < top.frames; shown++) {
+	for (unsigned long long shown = 0; live || shown < top.frames; shown++) {
 		double delay = live && !shown ? MIN(top.delay, FIRST_DELAY) : top.delay;
 
 		if (!wait_until(&top, MAX(top.after.time + delay, now() + MIN_DELAY)))

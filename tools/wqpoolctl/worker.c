@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "command.h"
@@ -78,14 +77,14 @@ void workers_free(struct workers *workers)
 void put_client(const struct worker *worker, FILE *out)
 {
 	char path[48], name[64];
-	uint64_t pid;
+	unsigned long long pid;
 	FILE *in;
 
 	put_escaped(worker->client, out);
 	if (!parse_number(worker->client, &pid))
 		return;
 
-	snprintf(path, sizeof(path), "/proc/%" PRIu64 "/comm", pid);
+	snprintf(path, sizeof(path), "/proc/%llu/comm", pid);
 	in = fopen(path, "r");
 	if (!in)
 		return;

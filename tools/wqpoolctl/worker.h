@@ -4,7 +4,6 @@
 #define WORKER_H
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 
 #define WORKER_FILE	"/proc/driver/wqpool"
@@ -13,7 +12,7 @@
 struct worker {
 	char *line;
 	const char *pool, *pid, *state, *function, *type, *client;
-	uint64_t ms;
+	unsigned long long ms;
 	bool busy, stalled;
 };
 
