@@ -67,8 +67,9 @@ check 'tasks needs root' gives 1 '*no permission*root' as_nobody wqpoolctl tasks
 check 'stats needs nothing' gives 0 'device*capacity 2*' as_nobody wqpoolctl stats device
 
 # run
+read -r before <$pool/completed
 ctl 0 'nop: 500 succeeded, 0 failed in *tasks/s)' run -n 500 nop
-check 'the pool ran exactly those' wait_for is completed 500
+check 'the pool ran exactly those' wait_for is completed $((before + 500))
 ctl 0 '' run -q sleep 0x10
 ctl 0 'hello 42' run echo hello 42
 ctl 0 '616263' run -x -s abc echo
