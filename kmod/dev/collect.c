@@ -27,7 +27,8 @@ static unsigned int write_completions(const struct wqpool_io *io,
 		return (size - copy_to_user(to, from, size)) / sizeof(*from);
 
 	for (i = 0; i < count; i++, to += io->completion_size) {
-		if (copy_to_user(to, &from[i], sizeof(*from)) || clear_user(to + sizeof(*from), tail))
+		if (copy_to_user(to, &from[i], sizeof(*from)) ||
+		    clear_user(to + sizeof(*from), tail))
 			break;
 	}
 	return i;

@@ -34,7 +34,8 @@ static bool worker_can_read(struct file *file)
 	if (!file->f_op->read_iter || file->f_op->read)
 		return false;
 	/* A copy-up can move the file to any layer, so trust only an administrator's choice. */
-	if (inode->i_sb->s_magic == OVERLAYFS_SUPER_MAGIC && inode->i_sb->s_user_ns == &init_user_ns)
+	if (inode->i_sb->s_magic == OVERLAYFS_SUPER_MAGIC &&
+	    inode->i_sb->s_user_ns == &init_user_ns)
 		inode = d_real_inode(file->f_path.dentry);
 	return holds_plain_data(inode->i_sb);
 }

@@ -32,7 +32,8 @@ static int sleep_until(struct wqpool_io_call *call, wait_queue_head_t *queue,
 		else if (signal_pending(current))
 			err = -ERESTARTSYS;
 		else
-			schedule_hrtimeout_range(deadline, current->timer_slack_ns, HRTIMER_MODE_ABS);
+			schedule_hrtimeout_range(deadline, current->timer_slack_ns,
+						 HRTIMER_MODE_ABS);
 	}
 	finish_wait(queue, &wait);
 	return err;

@@ -88,17 +88,18 @@ int __wqpool_types_register(const struct wqpool_type *types, struct wqpool_regis
 void __wqpool_types_unregister(struct wqpool_registration **regs, unsigned int count);
 
 /* The init and exit of a module that does nothing but offer the array @types. */
-#define module_wqpool_types(types)							\
-static struct wqpool_registration *types##_regs[ARRAY_SIZE(types)];			\
-static int __init types##_init(void)							\
-{											\
-	return __wqpool_types_register(types, types##_regs, ARRAY_SIZE(types), THIS_MODULE); \
-}											\
-static void __exit types##_exit(void)							\
-{											\
-	__wqpool_types_unregister(types##_regs, ARRAY_SIZE(types));			\
-}											\
-module_init(types##_init);								\
+#define module_wqpool_types(types)								\
+static struct wqpool_registration *types##_regs[sizeof(types) / sizeof(struct wqpool_type)];	\
+static int __init types##_init(void)								\
+{												\
+	return __wqpool_types_register(types, types##_regs, ARRAY_SIZE(types##_regs),		\
+				       THIS_MODULE);						\
+}												\
+static void __exit types##_exit(void)								\
+{												\
+	__wqpool_types_unregister(types##_regs, ARRAY_SIZE(types##_regs));			\
+}												\
+module_init(types##_init);									\
 module_exit(types##_exit)
 
 #endif /* _LINUX_WQPOOL_TYPE_H */

@@ -146,9 +146,9 @@ static void an_array_registers_whole_or_not_at_all(struct kunit *test)
 {
 	const struct wqpool_type clashing[] = { plain, pooled };
 	struct wqpool_registration *regs[ARRAY_SIZE(clashing)];
+	int err = __wqpool_types_register(clashing, regs, ARRAY_SIZE(regs), THIS_MODULE);
 
-	KUNIT_EXPECT_EQ(test, __wqpool_types_register(clashing, regs, ARRAY_SIZE(regs), THIS_MODULE),
-			-EEXIST);
+	KUNIT_EXPECT_EQ(test, err, -EEXIST);
 	KUNIT_EXPECT_EQ(test, try_register(&plain, NULL), 0);
 }
 
@@ -195,6 +195,7 @@ static struct kunit_suite registry_suite = {
 	.exit = unplug_cards,
 	.test_cases = registry_cases,
 };
+
 kunit_test_suite(registry_suite);
 
 MODULE_DESCRIPTION("KUnit tests of the wqpool type registry");
