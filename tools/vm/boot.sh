@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 # Booting a guest and judging what it reports; guest/init describes the protocol.
 
-boots=0
+boots=0 devices=()
 parameters=(quiet panic=-1 log_buf_len=4M printk.devkmsg=on sysrq_always_enabled kasan_multi_shot)
 # On a busy host the guest's clocks seem to disagree, and it would give up the only fast one.
 parameters+=(no_timer_check tsc=reliable)
@@ -29,7 +29,7 @@ prepare_boot() {
 	qemu=(timeout --foreground -k 5 $((timeout * ($# + 1) + 120))
 		"qemu-system-$arch" "${machine[@]}" -nodefaults -display none -no-reboot
 		-accel "$( ((kvm)) && echo kvm || echo tcg,thread=multi)" -smp "$cpus" -m "$memory"
-		-kernel "$image" -initrd "$build/initramfs"
+		-kernel "$image" -initrd "$build/initramfs" "${devices[@]}"
 		-append "console=$console ${parameters[*]} ${append[*]}"
 		-chardev "file,id=verdict,path=/dev/fd/3" -device "$serial,chardev=verdict"
 		-chardev "file,id=files,path=/dev/fd/4" -device "$serial,chardev=files")

@@ -51,6 +51,27 @@ step() {
 	die "$what failed; the log is $log"
 }
 
+# Print the address of the Debian archive that has suite $1. Ubuntu's sources name none, but
+# its templates for them do.
+mirror() {
+	local label=Debian filter=(grep -v security) uri
+
+	[[ $1 != *-security ]] || label=Debian-Security filter=(grep security)
+	# shellcheck disable=SC2016
+	uri=$(apt-get indextargets --format '$(REPO_URI)' "Label: $label")
+	if [[ ! $uri ]]; then
+		"$vm/need" python-apt-common
+		uri=$(sed -n 's/^BaseURI: //p' /usr/share/python-apt/templates/Debian.info |
+			"${filter[@]}")
+	fi
+	echo "${uri%%$'\n'*}"
+}
+
+# Write the working tree to standard output as an archive, without history or build directory.
+pack_tree() {
+	tar -C "$top" -c --exclude=./.git --exclude=./build --owner=0 --group=0 .
+}
+
 passed=0 failed=0 skipped=0
 
 # tally COMMAND...: run it, and add the totals that it ends with to ours.
