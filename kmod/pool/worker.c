@@ -140,7 +140,8 @@ static int call_task(struct wqpool_worker *worker)
 
 	trace_wqpool_start(worker->pool, worker->task, worker->fn);
 	lock_map_acquire(&worker->pool->lockdep_map);
-	lock_map_acquire(&task_map);
+	/* A try adds no order from pool to function, so that pools may share one and wait. */
+	lock_map_acquire_try(&task_map);
 	result = worker->fn(worker->task);
 	lock_map_release(&task_map);
 	lock_map_release(&worker->pool->lockdep_map);
