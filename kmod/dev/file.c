@@ -40,18 +40,32 @@ static bool worker_can_read(struct file *file)
 	return holds_plain_data(inode->i_sb);
 }
 
+static int check_file(struct file *file)
+{
+	if (!(file->f_mode & FMODE_READ))
+		return -EBADF;
+	return worker_can_read(file) ? 0 : -EOPNOTSUPP;
+}
+
 int wqpool_job_get_file(struct wqpool_job *job)
 {
-	job->file = fget(job->fd);
-	if (!job->file)
+	struct file *file = fget(job->fd);
+	int err;
+
+	if (!file)
 		return -EBADF;
+	/* A refused file may be this client, or hold it: if kept, neither would be released. */
+	err = check_file(file);
+	if (err) {
+		fput(file);
+		return err;
+	}
+
+	job->file = file;
 	job->cred = get_current_cred();
 	job->memcg = get_mem_cgroup_from_mm(current->mm);
 	job->read_buffer = NULL;
-
-	if (!(job->file->f_mode & FMODE_READ))
-		return -EBADF;
-	return worker_can_read(job->file) ? 0 : -EOPNOTSUPP;
+	return 0;
 }
 
 /* The quota does not cover the read buffer, so only running jobs may have one. */
