@@ -172,37 +172,50 @@ static void be_killed_in(void (*call)(int fd), __u32 after_ns)
 		call(fd);
 }
 
-static void kill_at_random_points(int fd, void (*call)(int fd), unsigned int rounds)
+FIXTURE(killed) {
+	int fd;
+};
+
+FIXTURE_VARIANT(killed) {
+	void (*call)(int fd);
+	unsigned int rounds;
+};
+
+FIXTURE_VARIANT_ADD(killed, in_open) { call_open, 12 };
+FIXTURE_VARIANT_ADD(killed, in_submit) { call_submit, 12 };
+FIXTURE_VARIANT_ADD(killed, in_submit_files) { call_submit_files, 12 };
+FIXTURE_VARIANT_ADD(killed, in_collect) { call_collect, 12 };
+FIXTURE_VARIANT_ADD(killed, in_both) { call_both, 12 };
+FIXTURE_VARIANT_ADD(killed, in_cancel) { call_cancel, 12 };
+FIXTURE_VARIANT_ADD(killed, in_poll) { call_poll, 8 };
+FIXTURE_VARIANT_ADD(killed, in_queries) { call_queries, 8 };
+FIXTURE_VARIANT_ADD(killed, in_autoload) { call_autoload, 3 };
+
+FIXTURE_SETUP(killed)
+{
+	self->fd = set_up_device();
+}
+
+FIXTURE_TEARDOWN_PARENT(killed)
+{
+	tear_down_device();
+}
+
+TEST_F_TIMEOUT(killed, leaves_nothing, LONG_CASE_SECONDS)
 {
 	seed_random(0);
-	type_id(fd, "hash");
+	type_id(self->fd, "hash");
 	set_room(3, 30);
-	for (rounds *= from_environment("KILL_SCALE", 1); rounds; rounds--) {
+	for (unsigned int round = 0; round < variant->rounds; round++) {
 		__u32 after_ns = below(MS << below(6));
 		pid_t victim = fork();
 
 		if (!victim)
-			be_killed_in(call, after_ns);
-		REQUIRE_EQ(status_of(victim), SIGKILL);
-		WAIT_FOR(!fdinfo(fd, "user-requests"));
-		REQUIRE_EQ(fdinfo(fd, "user-bytes"), 0);
+			be_killed_in(variant->call, after_ns);
+		ASSERT_EQ(SIGKILL, status_of(victim));
+		WAIT_FOR(!fdinfo(self->fd, "user-requests"));
+		ASSERT_EQ(0, fdinfo(self->fd, "user-bytes"));
 	}
 }
-
-#define TEST_KILL(name, rounds)						\
-TEST_F_TIMEOUT(dev, kill_in_##name, LONG_CASE_SECONDS)			\
-{									\
-	kill_at_random_points(self->fd, call_##name, rounds);		\
-}
-
-TEST_KILL(open, 12)
-TEST_KILL(submit, 12)
-TEST_KILL(submit_files, 12)
-TEST_KILL(collect, 12)
-TEST_KILL(both, 12)
-TEST_KILL(cancel, 12)
-TEST_KILL(poll, 8)
-TEST_KILL(queries, 8)
-TEST_KILL(autoload, 3)
 
 TEST_HARNESS_MAIN

@@ -22,7 +22,7 @@ TEST_F(dev, backlog_delays_another_client_by_one_turn)
 	start = now_ns();
 	for (int i = 0; i < 10; i++)
 		EXPECT_EQ(0, run(self->fd, REQUEST(types.nop)));
-	TH_LOG("behind 10,000 sleeps of 10 ms, a request takes %llu us", (now_ns() - start) / 10000);
+	TH_LOG("behind 10,000 sleeps of 10 ms: %llu us a request", (now_ns() - start) / 10 / 1000);
 }
 
 /* Each held request runs until it is cancelled, so the order of starts is plain to see. */
@@ -244,7 +244,7 @@ TEST_F(dev, restarted_call_submits_nothing_twice)
 #define THREADS		4
 #define PER_THREAD	200
 
-static _Atomic int times_seen[THREADS * PER_THREAD], next_tag;
+static atomic_int times_seen[THREADS * PER_THREAD], next_tag;
 
 static void *submit_and_collect(void *fd)
 {
@@ -356,7 +356,8 @@ TEST_F(dev, suspend_with_sleepers_in_submit_and_collect)
 	set_room(2, 0);
 	collector = fork_sleeper(stubborn, 1);
 	submitter = fork_sleeper(stubborn, 3);
-	WAIT_FOR(get_number(POOL "unfinished") == 3 && is_asleep(collector) && is_asleep(submitter));
+	WAIT_FOR(get_number(POOL "unfinished") == 3);
+	WAIT_FOR(is_asleep(collector) && is_asleep(submitter));
 
 	set_number("/sys/module/suspend/parameters/pm_test_delay", 0);
 	ASSERT_EQ(0, write_text("/sys/power/pm_test", "freezer"));

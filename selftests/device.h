@@ -12,7 +12,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdarg.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +32,7 @@
 #define PARAMETERS	"/sys/module/wqpool/parameters/"
 #define STUBBORN_HOLD	"/sys/module/wqpool_faulty/parameters/hold"
 #define ACCEL_DRIVER	"/sys/bus/platform/drivers/wqpool_accel/"
+#define FDINFO		"/proc/self/fdinfo/"
 #define CGROUP		"/sys/fs/cgroup/wqpool-test/"
 
 #define NOBODY		65534
@@ -163,7 +164,7 @@ static inline long long fdinfo(int fd, const char *key)
 {
 	char path[40], field[40];
 
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
+	snprintf(path, sizeof(path), FDINFO "%d", fd);
 	snprintf(field, sizeof(field), "wqpool-%s:", key);
 	return get_field(path, field);
 }

@@ -33,7 +33,7 @@ struct sleeper {
 	struct wqpool_request request;
 	struct wqpool_completion completions[4];
 	pthread_t thread;
-	_Atomic pid_t tid;
+	atomic_int tid;
 	int result;
 };
 

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The arguments of each ioctl, good and bad. Also built as a 32-bit program. */
+#include <assert.h>
+#include <stddef.h>
+
 #include "fixture.h"
 
 #define STRUCT_MAX 4096
 
-_Static_assert(sizeof(struct wqpool_request) == 80, "the same on every architecture");
-_Static_assert(sizeof(struct wqpool_completion) == 16, "the same on every architecture");
+static_assert(sizeof(struct wqpool_request) == 80, "the same on every architecture");
+static_assert(sizeof(struct wqpool_completion) == 16, "the same on every architecture");
 
 FIXTURE(ioctls) {
 	int fd;
@@ -112,46 +115,10 @@ TEST_F(dev, unknown_ioctls)
 	EXPECT_EQ(-ENOTTY, command(self->fd, _IOWR(WQPOOL_IOC_TYPE, 4, arg), &arg));
 }
 
-/* A call that is good for one request and one completion is refused whole after @change. */
-#define TEST_BAD_IO(name, err, change)						\
-TEST_F(dev, io_##name)								\
-{										\
-	struct wqpool_completion completion;					\
-	struct wqpool_io io = io_of(REQUEST(types.nop), 1, &completion, 1);	\
-										\
-	(change);								\
-	EXPECT_EQ(err, do_io(self->fd, &io));					\
-	EXPECT_EQ(0, fdinfo(self->fd, "user-requests"));			\
-}
+static char input[8] = "input", output[8];
 
-/* Bits that a pointer of this program cannot have, and that must not be dropped. */
-#define HIGH_BITS (1ULL << (sizeof(void *) == 4 ? 32 : 54))
-
-TEST_BAD_IO(reserved, -EINVAL, io.reserved = 1)
-TEST_BAD_IO(deadline_without_flag, -EINVAL, io.deadline_ns = 1)
-TEST_BAD_IO(minimum_above_room, -EINVAL, io.min_completions = 2)
-TEST_BAD_IO(submitted_past_end, -EINVAL, io.submitted = 2)
-TEST_BAD_IO(collected_past_end, -EINVAL, io.collected = 2)
-TEST_BAD_IO(short_request, -EINVAL, io.request_size--)
-TEST_BAD_IO(short_completion, -EINVAL, io.completion_size--)
-TEST_BAD_IO(huge_request, -E2BIG, io.request_size = STRUCT_MAX + 1)
-TEST_BAD_IO(huge_completion, -E2BIG, io.completion_size = STRUCT_MAX + 1)
-TEST_BAD_IO(null_requests, -EFAULT, io.requests = 0)
-TEST_BAD_IO(kernel_requests, -EFAULT, io.requests = KERNEL_ADDRESS)
-TEST_BAD_IO(high_requests, -EFAULT, io.requests |= HIGH_BITS)
-
-/* An echo that is good fails alone after @change, between two good requests. */
-#define TEST_BAD_REQUEST(name, err, change)						\
-TEST_F(dev, request_##name)								\
-{											\
-	char in[8] = "input", out[8];							\
-	struct wqpool_request *all = copies_of(ECHO(in, out), 3), *bad = &all[1];	\
-											\
-	(change);									\
-	expect_middle_fails(self->fd, all, err);					\
-}
-
-static void expect_middle_fails(int fd, struct wqpool_request *requests, int err)
+/* The second of three echoes is bad, and must fail alone. */
+static void require_second_fails(int fd, struct wqpool_request *requests, int err)
 {
 	struct wqpool_completion completions[3];
 	struct wqpool_io io = io_of(requests, 3, completions, 3);
@@ -160,30 +127,150 @@ static void expect_middle_fails(int fd, struct wqpool_request *requests, int err
 	REQUIRE_EQ(do_io(fd, &io), 0);
 	for (int i = 0; i < 3; i++) {
 		REQUIRE_EQ(completions[i].result, completions[i].tag == 1 ? err : 0);
-		REQUIRE_EQ(completions[i].out_len, completions[i].tag == 1 ? 0 : 8);
+		REQUIRE_EQ(completions[i].out_len, completions[i].tag == 1 ? 0 : sizeof(input));
 		tags |= 1 << completions[i].tag;
 	}
 	REQUIRE_EQ(tags, 7);
 	REQUIRE_EQ(fdinfo(fd, "user-bytes"), 0);
 }
 
-TEST_BAD_REQUEST(type_zero, -ENOENT, bad->type = 0)
-TEST_BAD_REQUEST(unknown_type, -ENOENT, bad->type = ~0U)
-TEST_BAD_REQUEST(reserved, -EINVAL, bad->reserved = 1)
-TEST_BAD_REQUEST(fd_without_flag, -EINVAL, bad->fd = 1)
-TEST_BAD_REQUEST(unused_first_argument, -EINVAL, bad->args[0] = 1)
-TEST_BAD_REQUEST(unused_last_argument, -EINVAL, bad->args[WQPOOL_NR_ARGS - 1] = 1ULL << 32)
-TEST_BAD_REQUEST(lengths_that_wrap, -EMSGSIZE, bad->in_len = -bad->out_len)
-TEST_BAD_REQUEST(small_output, -EOVERFLOW, bad->out_len--)
-TEST_BAD_REQUEST(null_input, -EFAULT, bad->in = 0)
-TEST_BAD_REQUEST(kernel_input, -EFAULT, bad->in = KERNEL_ADDRESS)
-TEST_BAD_REQUEST(high_input, -EFAULT, bad->in |= HIGH_BITS)
-TEST_BAD_REQUEST(input_cut_short, -EFAULT, bad->in = (uintptr_t)before_hole(7))
-TEST_BAD_REQUEST(null_output, -EFAULT, bad->out = 0)
-TEST_BAD_REQUEST(kernel_output, -EFAULT, bad->out = KERNEL_ADDRESS)
-TEST_BAD_REQUEST(high_output, -EFAULT, bad->out |= HIGH_BITS)
-TEST_BAD_REQUEST(output_cut_short, -EFAULT, bad->out = (uintptr_t)before_hole(7))
-TEST_BAD_REQUEST(read_only_output, -EFAULT, bad->out = (uintptr_t)read_only_copy("", 1))
+FIXTURE(field) {
+	int fd;
+};
+
+/* One bad word in a call, or in a request, that is otherwise good. */
+FIXTURE_VARIANT(field) {
+	size_t offset;
+	__u32 value;
+	int err;
+	bool of_call;
+};
+
+#define IO_AT(field) offsetof(struct wqpool_io, field)
+#define AT(field) offsetof(struct wqpool_request, field)
+
+FIXTURE_VARIANT_ADD(field, io_reserved) { IO_AT(reserved), 1, -EINVAL, true };
+FIXTURE_VARIANT_ADD(field, deadline_without_flag) { IO_AT(deadline_ns), 1, -EINVAL, true };
+FIXTURE_VARIANT_ADD(field, minimum_above_room) { IO_AT(min_completions), 2, -EINVAL, true };
+FIXTURE_VARIANT_ADD(field, submitted_past_end) { IO_AT(submitted), 2, -EINVAL, true };
+FIXTURE_VARIANT_ADD(field, collected_past_end) { IO_AT(collected), 2, -EINVAL, true };
+FIXTURE_VARIANT_ADD(field, short_request) { IO_AT(request_size), 79, -EINVAL, true };
+FIXTURE_VARIANT_ADD(field, short_completion) { IO_AT(completion_size), 15, -EINVAL, true };
+FIXTURE_VARIANT_ADD(field, huge_request) { IO_AT(request_size), STRUCT_MAX + 1, -E2BIG, true };
+FIXTURE_VARIANT_ADD(field, huge_completion) {
+	IO_AT(completion_size), STRUCT_MAX + 1, -E2BIG, true
+};
+
+FIXTURE_VARIANT_ADD(field, type_zero) { AT(type), 0, -ENOENT };
+FIXTURE_VARIANT_ADD(field, unknown_type) { AT(type), ~0U, -ENOENT };
+FIXTURE_VARIANT_ADD(field, request_reserved) { AT(reserved), 1, -EINVAL };
+FIXTURE_VARIANT_ADD(field, fd_without_flag) { AT(fd), 1, -EINVAL };
+FIXTURE_VARIANT_ADD(field, unused_first_argument) { AT(args[0]), 1, -EINVAL };
+FIXTURE_VARIANT_ADD(field, unused_last_argument) { AT(args[WQPOOL_NR_ARGS - 1]) + 4, 1, -EINVAL };
+FIXTURE_VARIANT_ADD(field, lengths_that_wrap) { AT(in_len), -8, -EMSGSIZE };
+FIXTURE_VARIANT_ADD(field, small_output) { AT(out_len), 7, -EOVERFLOW };
+
+FIXTURE_SETUP(field)
+{
+	self->fd = set_up_device();
+}
+
+FIXTURE_TEARDOWN_PARENT(field)
+{
+	tear_down_device();
+}
+
+TEST_F(field, is_refused)
+{
+	struct wqpool_request *requests = copies_of(ECHO(input, output), 3);
+	struct wqpool_completion completion;
+	struct wqpool_io io = io_of(requests, 1, &completion, 1);
+	void *object = variant->of_call ? (void *)&io : &requests[1];
+
+	memcpy(object + variant->offset, &variant->value, sizeof(variant->value));
+	if (variant->of_call)
+		REQUIRE_EQ(do_io(self->fd, &io), variant->err);
+	else
+		require_second_fails(self->fd, requests, variant->err);
+	EXPECT_EQ(0, fdinfo(self->fd, "user-requests"));
+}
+
+FIXTURE(address) {
+	int fd;
+};
+
+FIXTURE_VARIANT(address) {
+	enum { NOWHERE, IN_KERNEL, HIGH_BITS, CUT_SHORT } kind;
+};
+
+FIXTURE_VARIANT_ADD(address, null) { NOWHERE };
+FIXTURE_VARIANT_ADD(address, in_kernel) { IN_KERNEL };
+FIXTURE_VARIANT_ADD(address, high_bits) { HIGH_BITS };
+FIXTURE_VARIANT_ADD(address, cut_short) { CUT_SHORT };
+
+FIXTURE_SETUP(address)
+{
+	self->fd = set_up_device();
+}
+
+FIXTURE_TEARDOWN_PARENT(address)
+{
+	tear_down_device();
+}
+
+static void spoil(__u64 *address, int kind)
+{
+	if (kind == HIGH_BITS)
+		*address |= 1ULL << (sizeof(void *) == 4 ? 32 : 54);
+	else if (kind == CUT_SHORT)
+		*address = (uintptr_t)before_hole(7);
+	else
+		*address = kind == IN_KERNEL ? KERNEL_ADDRESS : 0;
+}
+
+TEST_F(address, of_requests)
+{
+	struct wqpool_io io = io_of(REQUEST(types.nop), 1, NULL, 0);
+
+	spoil(&io.requests, variant->kind);
+	EXPECT_EQ(-EFAULT, do_io(self->fd, &io));
+	EXPECT_EQ(0, fdinfo(self->fd, "user-requests"));
+}
+
+TEST_F(address, of_completions)
+{
+	struct wqpool_completion completion;
+	struct wqpool_io io = io_of(REQUEST(types.nop, .tag = 7), 1, &completion, 1);
+
+	spoil(&io.completions, variant->kind);
+	EXPECT_EQ(-EFAULT, do_io(self->fd, &io));
+	EXPECT_EQ(0, io.collected);
+	EXPECT_EQ(7, collect(self->fd).tag);
+}
+
+TEST_F(address, of_input)
+{
+	struct wqpool_request *requests = copies_of(ECHO(input, output), 3);
+
+	spoil(&requests[1].in, variant->kind);
+	require_second_fails(self->fd, requests, -EFAULT);
+}
+
+TEST_F(address, of_output)
+{
+	struct wqpool_request *requests = copies_of(ECHO(input, output), 3);
+
+	spoil(&requests[1].out, variant->kind);
+	require_second_fails(self->fd, requests, -EFAULT);
+}
+
+TEST_F(dev, read_only_output)
+{
+	struct wqpool_request *requests = copies_of(ECHO(input, output), 3);
+
+	requests[1].out = (uintptr_t)read_only_copy("", 1);
+	require_second_fails(self->fd, requests, -EFAULT);
+}
 
 TEST_F(dev, request_each_unknown_flag)
 {
@@ -198,10 +285,10 @@ struct longer_request {
 
 TEST_F(dev, longer_requests)
 {
-	char in[8] = "input", out[8];
 	struct longer_request requests[] = {
-		{ *ECHO(in, out) }, { *ECHO(in, out, .tag = 1), 1ULL << 63 },
-		{ *ECHO(in, out, .tag = 2) },
+		{ *ECHO(input, output) },
+		{ *ECHO(input, output, .tag = 1), 1ULL << 63 },
+		{ *ECHO(input, output, .tag = 2) },
 	};
 	struct wqpool_io io = io_of(&requests[0].known, 3, NULL, 0);
 
@@ -243,23 +330,6 @@ TEST_F(dev, requests_cut_short_report_progress)
 	ASSERT_EQ(41, io.submitted);
 	EXPECT_EQ(41, collect_each_once(self->fd, 41, 0));
 	EXPECT_EQ(0, fdinfo(self->fd, "user-requests"));
-}
-
-TEST_F(dev, bad_completion_arrays_lose_nothing)
-{
-	struct wqpool_completion good;
-	__u64 bad[] = { 0, KERNEL_ADDRESS, (uintptr_t)&good | HIGH_BITS,
-			(uintptr_t)read_only_copy("", 1) };
-
-	submit(self->fd, REQUEST(types.nop, .tag = 7), 1);
-	for (int i = 0; i < ARRAY_SIZE(bad); i++) {
-		struct wqpool_io io = io_of(NULL, 0, NULL, 1);
-
-		io.completions = bad[i];
-		EXPECT_EQ(-EFAULT, do_io(self->fd, &io));
-		EXPECT_EQ(0, io.collected);
-	}
-	EXPECT_EQ(7, collect(self->fd).tag);
 }
 
 TEST_F(dev, completions_cut_short_keep_the_rest_in_order)
