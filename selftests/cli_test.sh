@@ -50,7 +50,8 @@ ctl 2 '*no POOL*' close
 ctl 2 '*SECONDS*' drain --timeout nan device
 ctl 2 '*SECONDS*' top -d 0
 ctl 2 "*unexpected argument 'b'*" stats a b
-for command in types 'run nop' stats tasks 'set device timing=1' 'close device' 'drain device' top; do
+for command in types 'run nop' stats tasks 'set device timing=1' 'close device' \
+	'drain device' top; do
 	# shellcheck disable=SC2086
 	ctl 1 '*not loaded*modprobe wqpool*' $command
 done

@@ -101,7 +101,7 @@ for options in -t -b -z --tag '--tag -z'; do
 	same "odd names with $options" "cd odd; sum $options -- *"
 done
 for options in -t -b --tag; do
-	same "checking odd names with $options" "cd odd; sum $options -- * | sum -c --quiet --strict"
+	same "checking them with $options" "cd odd; sum $options -- * | sum -c --quiet --strict"
 done
 same 'a verdict on a name with a newline' 'sum odd/new* | sum -c'
 check 'a terminal gets no control codes' gives 0 '*odd/\\xff\\x1bc?' \

@@ -36,8 +36,8 @@ _wqpoolctl_operand() {
 	set:*)
 		[[ $cur != = && $prev != = ]] || return 0
 		compopt -o nospace
-		_wqpoolctl_words {capacity,min_workers,queue_depth,max_waiters,nice,fifo_priority}= \
-			{idle_timeout_ms,stall_timeout_ms,cpus,closed,timing}= ;;
+		_wqpoolctl_words {capacity,min_workers,queue_depth,max_waiters,nice}= \
+			{fifo_priority,idle_timeout_ms,stall_timeout_ms,cpus,closed,timing}= ;;
 	esac
 }
 
@@ -59,7 +59,8 @@ _wqpoolctl() {
 		compopt -o default ;;
 	*)
 		if [[ $cur == -* ]]; then
-			_wqpoolctl_offer < <(echo --help; "$program" help "${COMP_WORDS[1]}" 2>/dev/null |
+			_wqpoolctl_words --help
+			_wqpoolctl_offer < <("$program" help "${COMP_WORDS[1]}" 2>/dev/null |
 				sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p')
 		elif [[ ${COMP_WORDS[1]} == hash || ! $prev =~ $valued ]]; then
 			_wqpoolctl_operand

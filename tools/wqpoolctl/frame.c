@@ -9,7 +9,7 @@
 #include "text.h"
 
 #define MAX_BAR_WIDTH	60
-#define NARROW_COLUMNS	64
+#define NARROW_COLUMNS	74
 #define NAME_WIDTH	16
 
 struct view {
