@@ -287,6 +287,7 @@ static inline long in_run(struct kunit *test, long (*op)(struct probe *p), struc
 
 static inline bool has_exited(struct task_struct *thread)
 {
+	/* The thread changes its flags with plain stores. */
 	return data_race(thread->flags) & PF_EXITING;
 }
 

@@ -55,7 +55,7 @@ static void default_pool_cannot_be_stopped(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, op_wait(p), 1);
 }
 
-static void enable_without_disable(struct kunit *test)
+static void unbalanced_enable(struct kunit *test)
 {
 	struct probe *p = new_probe(test, make_pool(test, NULL));
 
@@ -67,7 +67,7 @@ static void enable_without_disable(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, op_submit(p), 0);
 }
 
-static void closed_pool_warns_once_for_each_close(struct kunit *test)
+static void closed_pool_warns_once_a_close(struct kunit *test)
 {
 	struct probe *p = new_delayed(test, make_pool(test, NULL));
 
@@ -117,8 +117,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(task_destroys_its_own_pool),
 	KUNIT_CASE(member_waits_for_its_own_group),
 	KUNIT_CASE(default_pool_cannot_be_stopped),
-	KUNIT_CASE(enable_without_disable),
-	KUNIT_CASE(closed_pool_warns_once_for_each_close),
+	KUNIT_CASE(unbalanced_enable),
+	KUNIT_CASE(closed_pool_warns_once_a_close),
 	KUNIT_CASE(only_its_own_tasks_may_queue_on_a_closed_pool),
 	{}
 };

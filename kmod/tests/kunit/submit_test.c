@@ -109,18 +109,24 @@ static void newcomers_do_not_pass_a_sleeper(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, result_of(test, call), 0);
 }
 
+static unsigned long context_switches(struct call *call)
+{
+	/* The scheduler counts with plain stores. */
+	return data_race(call->thread->nvcsw);
+}
+
 static void sleeper_sleeps_through_signals(struct kunit *test)
 {
 	struct wqpool *pool = new_narrow_pool(test);
 	struct probe *held = occupy(test, pool);
 	struct call *call = sleeper(test, op_submit, new_probe(test, pool));
-	unsigned long switches = data_race(call->thread->nvcsw);
+	unsigned long switches = context_switches(call);
 
 	interrupt_call(call);
 	msleep(100);
 	KUNIT_EXPECT_TRUE(test, still_blocked(call));
 	KUNIT_EXPECT_FALSE(test, task_is_running(call->thread));
-	KUNIT_EXPECT_LE(test, data_race(call->thread->nvcsw) - switches, 2);
+	KUNIT_EXPECT_LE(test, context_switches(call) - switches, 2);
 	release(held);
 	KUNIT_EXPECT_EQ(test, result_of(test, call), 0);
 }

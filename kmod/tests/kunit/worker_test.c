@@ -121,10 +121,9 @@ static bool wakes_the_oldest(struct kunit *test, unsigned int flags)
 	struct probe *first = occupy(test, pool), *second = occupy(test, pool);
 
 	release(first);
-	AWAIT(test, STAT(pool, idle) == 1);
+	AWAIT_STAT(test, pool, idle, 1);
 	release(second);
-	AWAIT(test, STAT(pool, idle) == 2 && !task_is_running(first->worker) &&
-		    !task_is_running(second->worker));
+	AWAIT_STAT(test, pool, idle, 2);
 	return occupy(test, pool)->worker == first->worker;
 }
 
@@ -159,9 +158,9 @@ static void workers_bear_the_pools_name(struct kunit *test)
 /* The FIFO priority plus 100, or the nice value. */
 static int priority_of(struct task_struct *thread)
 {
-	if (data_race(thread->policy) == SCHED_FIFO)
-		return 100 + data_race(thread->rt_priority);
-	return data_race(task_nice(thread));
+	if (thread->policy == SCHED_FIFO)
+		return 100 + thread->rt_priority;
+	return task_nice(thread);
 }
 
 static long op_priority(struct probe *p)
@@ -171,7 +170,7 @@ static long op_priority(struct probe *p)
 
 static long op_has_mask(struct probe *p)
 {
-	return data_race(cpumask_equal(&current->cpus_mask, p->arg));
+	return cpumask_equal(&current->cpus_mask, p->arg);
 }
 
 static void priority_holds_from_the_first_run(struct kunit *test)

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The torture test's tasks, and what they check as they run. */
+#include <linux/hash.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "torture.h"
+
+static struct round *const round = &torture_round;
+
+static void begin_run(void)
+{
+	int running = atomic_inc_return(&round->running);
+
+	CHECK(running <= READ_ONCE(round->highest_capacity));
+	CHECK(wqpool_current() == round->pool);
+}
+
+static void end_run(void)
+{
+	atomic64_inc(&round->runs);
+	atomic_dec_return_release(&round->running);
+}
+
+static u32 task_dice(void)
+{
+	return hash_64(atomic64_read(&round->runs), 16);
+}
+
+static void dawdle(void)
+{
+	u32 dice = task_dice();
+
+	if (dice % 8 == 0)
+		wqpool_usleep(dice % 500);
+	else if (dice % 8 == 1)
+		udelay(dice % 50);
+	else if (dice % 8 == 2)
+		schedule();
+}
+
+int victim_post(struct victim *victim)
+{
+	return atomic_inc_return_relaxed(&victim->posted);
+}
+
+/* Account for a submit. Returns true if a run will see @post, unless it is cancelled. */
+bool victim_submitted(struct victim *victim, int post, int err)
+{
+	if (!err)
+		atomic_inc(&victim->owed);
+	if (err && err != -EALREADY)
+		return false;
+	/* Pairs with op_flush(). */
+	atomic_set_release(&victim->promised, post);
+	return true;
+}
+
+/* A pool's own tasks may queue on it even while it is closed. */
+static void requeue(struct victim *victim)
+{
+	struct wqpool_task *task = &victim->dtask.task;
+	int post = victim_post(victim);
+
+	if (round->keeps_depth)
+		victim_submitted(victim, post, wqpool_submit(round->pool, task));
+	else if (wqpool_queue_delayed(round->pool, &victim->dtask,
+				      victim->kind == DELAYED ? task_dice() % 2 : 0))
+		victim_submitted(victim, post, 0);
+}
+
+static int run_victim(struct wqpool_task *task)
+{
+	struct victim *victim = container_of(task, struct victim, dtask.task);
+	int posted = atomic_read(&victim->posted);
+
+	begin_run();
+	CHECK(atomic_inc_return(&victim->inside) == 1);
+	if (atomic_dec_if_positive(&victim->chain) >= 0 && gate_enter(&victim->gate)) {
+		requeue(victim);
+		gate_leave(&victim->gate);
+	}
+	dawdle();
+	CHECK(victim->kind != STEADY || !wqpool_cancelled());
+	atomic_set(&victim->seen, posted);
+	atomic_dec(&victim->inside);
+	end_run();
+	atomic_dec_return_release(&victim->owed);
+	return 0;
+}
+
+void victim_init(struct victim *victim, enum kind kind)
+{
+	*victim = (struct victim){ .kind = kind };
+	wqpool_delayed_init(&victim->dtask, run_victim);
+}
+
+static int run_slot(struct wqpool_task *task)
+{
+	struct slot *slot = container_of(task, struct slot, gtask.task);
+
+	begin_run();
+	if (slot->dawdles)
+		dawdle();
+	slot->runs++;
+	end_run();
+	return slot->error;
+}
+
+void slot_init(struct slot *slot, int error, bool dawdles)
+{
+	wqpool_task_init(&slot->gtask.task, run_slot);
+	slot->runs = 0;
+	slot->error = error;
+	slot->dawdles = dawdles;
+}
+
+struct one_shot {
+	struct wqpool_task task;
+	struct actor *sender;
+	unsigned int number;
+};
+
+static int run_one_shot(struct wqpool_task *task)
+{
+	struct one_shot *shot = container_of(task, struct one_shot, task);
+	int previous = atomic_xchg(&shot->sender->last_run, shot->number);
+
+	begin_run();
+	CHECK((int)(shot->number - previous) > 0 || READ_ONCE(round->highest_capacity) > 1);
+	kfree(shot);
+	dawdle();
+	end_run();
+	atomic_dec_return_release(&round->one_shots);
+	return 0;
+}
+
+void send_one_shot(struct actor *actor)
+{
+	struct one_shot *shot = kmalloc(sizeof(*shot), GFP_KERNEL);
+
+	if (!shot)
+		return;
+	wqpool_task_init(&shot->task, run_one_shot);
+	shot->sender = actor;
+	shot->number = ++actor->last_sent;
+	if (wqpool_submit(round->pool, &shot->task))
+		kfree(shot);
+	else
+		atomic_inc(&round->one_shots);
+}
+
+static atomic_t absent;
+
+static int meet(struct wqpool_task *task)
+{
+	begin_run();
+	atomic_dec(&absent);
+	CHECK(eventually(!atomic_read(&absent)));
+	end_run();
+	return 0;
+}
+
+/* Tasks that sleep until all have started: nothing but the pool's own wake-ups can get there. */
+void check_all_can_run_at_once(void)
+{
+	static struct wqpool_task tasks[MAX_CAPACITY];
+
+	atomic_set(&absent, round->capacity);
+	for (int i = 0; i < round->capacity; i++) {
+		wqpool_task_init(&tasks[i], meet);
+		CHECK(wqpool_queue(round->pool, &tasks[i]));
+	}
+	CHECK(eventually(!atomic_read(&absent)));
+	wqpool_flush(round->pool);
+}

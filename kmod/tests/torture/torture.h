@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The torture test runs in rounds, each on a new pool with random settings and
+ * a random subset of the operations. A round is a series of bursts, in which
+ * all actors work at once, and of quiet gaps, in which every accepted run must
+ * end with no help from later traffic.
+ */
+#ifndef WQPOOL_TORTURE_H
+#define WQPOOL_TORTURE_H
+
+#include <linux/bug.h>
+#include <linux/mutex.h>
+#include <linux/prandom.h>
+#include <linux/wqpool.h>
+
+#include "compat.h"
+#include "../common.h"
+
+#define MAX_CAPACITY	8
+#define FLOOD_TASKS	512
+#define NR_OF_A_KIND	4
+
+enum kind {
+	STEADY,		/* never cancelled, so each submit must be followed by a run */
+	FICKLE,		/* cancelled and disabled too */
+	DELAYED,	/* and armed */
+	NR_KINDS
+};
+
+/* A task that all actors use at once. */
+struct victim {
+	struct wqpool_delayed_task dtask;
+	enum kind kind;
+	atomic_t owed;		/* runs accepted, less those ended or cancelled */
+	atomic_t inside;
+	atomic_t chain;		/* times that it will queue itself */
+	atomic_t gate;		/* shut for a modify, whose result others would blur */
+	atomic_t posted;	/* rises before each submit */
+	atomic_t promised;	/* a value of posted that a run is bound to see */
+	atomic_t seen;		/* by the last run that ended */
+};
+
+/* A task that one actor submits, and then waits for. */
+struct slot {
+	struct wqpool_group_task gtask;
+	unsigned int runs;
+	int error;
+	bool dawdles;
+};
+
+struct actor {
+	struct rnd_state rng;
+	struct task_struct *thread;	/* NULL for an interrupt */
+	unsigned long ops;		/* a bit for each that it may do in this round */
+	unsigned int last_sent;		/* numbers its one-shot tasks */
+	atomic_t last_run;
+	struct slot slots[FLOOD_TASKS];
+	struct wqpool_task *batch[FLOOD_TASKS];
+};
+
+struct round {
+	struct wqpool *pool;
+	struct wqpool_config config;
+	bool keeps_depth;		/* no call that ignores the depth is made */
+	struct mutex resize_mutex;
+	unsigned int capacity;
+	unsigned int highest_capacity;	/* since the last gap */
+	atomic_t gate;			/* shut while closed, when queueing would warn */
+	atomic_t running;
+	atomic_t one_shots;		/* accepted and not yet ended */
+	atomic64_t runs;
+	bool has_helpers;		/* the pool has had runs that are not in runs */
+	struct victim victims[NR_KINDS][NR_OF_A_KIND];
+};
+
+extern struct round torture_round;
+extern atomic_t torture_failures;
+
+/* Only the first failure is reported, as the rest follow from it. */
+#define CHECK(cond) \
+	WARN(!(cond) && atomic_inc_return(&torture_failures) == 1, "torture: not so: %s\n", #cond)
+
+static inline u32 roll(struct actor *actor, u32 sides)
+{
+	return prandom_u32_state(&actor->rng) % sides;
+}
+
+/* A lock that is only ever tried, and so suits any context. */
+static inline bool gate_enter(atomic_t *gate)
+{
+	return atomic_inc_unless_negative(gate);
+}
+
+static inline void gate_leave(atomic_t *gate)
+{
+	atomic_dec_return_release(gate);
+}
+
+static inline bool gate_shut(atomic_t *gate)
+{
+	return atomic_cmpxchg(gate, 0, -1) == 0;
+}
+
+static inline void gate_open(atomic_t *gate)
+{
+	atomic_inc_return_release(gate);
+}
+
+/* tasks.c */
+void victim_init(struct victim *victim, enum kind kind);
+int victim_post(struct victim *victim);
+bool victim_submitted(struct victim *victim, int post, int err);
+void slot_init(struct slot *slot, int error, bool dawdles);
+void send_one_shot(struct actor *actor);
+void check_all_can_run_at_once(void);
+
+/* ops.c */
+void choose_ops(struct actor *actor, u32 dice, bool flood);
+void do_random_op(struct actor *actor);
+
+#endif /* WQPOOL_TORTURE_H */

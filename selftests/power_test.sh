@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2317
+# Suspend and CPU hotplug under load.
+
+# shellcheck source=selftests/pool_lib.sh
+. "$(dirname "$0")/pool_lib.sh"
+
+WQPOOL_FREEZABLE=16
+WQPOOL_SYSFS=64
+cpus=/sys/devices/system/cpu
+last=$(($(nproc) - 1))
+
+makes_progress() {
+	wait_for at_least completed $(($(cat "$pool"/completed) + 20))
+}
+
+all_ran() {
+	is unfinished 0 && is completed "$(cat "$puppet"/accepted)" && is completed "$(cat "$puppet"/ran)"
+}
+
+nothing_is_lost() {
+	tell stream 0 && wait_for all_ran
+}
+
+suspend() {
+	echo 1 >/sys/module/suspend/parameters/pm_test_delay &&
+		echo freezer >/sys/power/pm_test &&
+		echo freeze >/sys/power/state &&
+		echo none >/sys/power/pm_test
+}
+
+test_suspend() {
+	check "a freezable pool loads" \
+		modprobe wqpool_puppet flags=$((WQPOOL_FREEZABLE | WQPOOL_SYSFS)) stream=1
+	check "it has a backlog" wait_for at_least queued 50
+	check "the system suspends" suspend
+	# Each of the two workers may have taken a task just as the freeze began.
+	check "nothing started meanwhile" test "$(cat $puppet/ran_frozen)" -le 2
+	check "it carries on" makes_progress
+	check "nothing is lost in a suspend" nothing_is_lost
+
+	put idle_timeout_ms 500
+	check "idle workers are reaped across a suspend" suspend
+	check "and are gone" wait_for is workers 0
+	rmmod wqpool_puppet
+
+	check "an ordinary pool loads" modprobe wqpool_puppet stream=1
+	check "the system suspends again" suspend
+	check "that pool kept running" test "$(cat $puppet/ran_frozen)" -gt 2
+	rmmod wqpool_puppet
+}
+
+online() {
+	echo "$1" >$cpus/cpu$last/online
+}
+
+cycle_while_resizing() {
+	local capacity
+
+	for capacity in 8 1 4; do
+		put capacity "$capacity" &
+		online 0 && wait $! && makes_progress && online 1 || return
+	done
+}
+
+regrow() {
+	nothing_is_lost && wait_for is workers 0 && tell stream 1 && makes_progress
+}
+
+test_hotplug() {
+	check "a pool loads" modprobe wqpool_puppet stream=1
+	put idle_timeout_ms 50
+	put fifo_priority 7
+	check "a CPU goes off and on during load and resizing" cycle_while_resizing
+	check "the workers may use it again" wait_for scheduled_as "1 7 0 0-$last"
+
+	put cpus $last
+	check "the workers are bound to it" scheduled_as "1 7 0 $last"
+	check "the mask's only CPU goes off" online 0
+	check "tasks still run" makes_progress
+	check "a mask with no CPU online is refused" fails_with Invalid put cpus $last
+	check "new workers start without it" regrow
+	check "it comes back" online 1
+	check "priority and mask hold again" scheduled_as "1 7 0 $last"
+	check "the workers are reaped and regrown" regrow
+	check "priority and mask still hold" wait_for scheduled_as "1 7 0 $last"
+	check "nothing is lost in hotplug" nothing_is_lost
+	online 1
+}
+
+if [ -e /sys/power/pm_test ]; then
+	test_suspend
+else
+	skip "suspend" "needs CONFIG_PM_DEBUG"
+fi
+if [ $last -gt 0 ] && [ -e $cpus/cpu$last/online ]; then
+	test_hotplug
+else
+	skip "hotplug" "needs a CPU that can go offline"
+fi
+check "the module is still usable" modprobe wqpool_puppet
+finish
