@@ -12,7 +12,8 @@ device_is() {
 }
 
 hashes_as() {
-	runuser -u "$1" -- wqpoolctl hash "$file" >/tmp/got && /usr/bin/sha256sum "$file" | cmp /tmp/got
+	runuser -u "$1" -- wqpoolctl hash "$file" >/tmp/got &&
+		/usr/bin/sha256sum "$file" | cmp /tmp/got
 }
 
 is_refused() {
@@ -29,7 +30,13 @@ reloads() {
 }
 
 driver_loads() {
-	/sbin/insmod "/srv/driver/$1.ko" && [ -d "/sys/module/wqpool/holders/$1" ] && /sbin/rmmod "$1"
+	/sbin/insmod "/srv/driver/$1.ko" && [ -d "/sys/module/wqpool/holders/$1" ] &&
+		/sbin/rmmod "$1"
+}
+
+# Without the build, which is slow under emulation.
+install_package() {
+	touch /etc/dkms/no-autoinstall && /usr/bin/dpkg -i /srv/wqpool/build/deb/wqpool-dkms_*.deb
 }
 
 useradd --groups wqpool member
@@ -47,4 +54,10 @@ check "a member hashes again" hashes_as member
 check "a member runs a basic type" runuser -u member -- wqpoolctl run -n 3 sleep 1
 check "a program linked with the installed library runs" runuser -u member -- /srv/program/epoll
 check "a driver built against the installed files loads" driver_loads minimal
+check "wqpool uninstalls while it is loaded" /check/stages.sh uninstall_live
+check "that took the device from the group" device_is "root:root 600"
+if [ "$(cat /check/route)" = deb ]; then
+	check "the package installs in a running system" install_package
+	check "that gave the device to the group" device_is "root:wqpool 660"
+fi
 finish

@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# usage: stages.sh deb|git STAGE
+# usage: stages.sh STAGE
 # What a user types, and what must hold afterwards. This runs inside the throwaway system.
 
 set -euxo pipefail
 
-route=$1
+route=$(</check/route)
 kernel=$(ls /lib/modules)
 packages=(wqpool-dkms wqpool-tools libwqpool0 libwqpool-dev)
 
@@ -47,9 +47,17 @@ install_git() {
 	make uninstall "${staged[@]}"
 	find '/tmp/staged root' ! -type d | diff /dev/null -
 	refuses 'takes root' runuser -u nobody -- make install
+	refuses 'absolute paths' make install DESTDIR=relative
 	survey | diff /srv/before -
 
-	make install
+	# Over an older version, of which nothing may stay but the group's members.
+	echo 0.0.1 >VERSION
+	make -j"$(nproc)" install
+	gpasswd --add daemon wqpool
+	git checkout VERSION
+	make -j"$(nproc)" install
+	id -nG daemon | grep -w wqpool
+	find /usr /var/lib/dkms -path '*wqpool*0.0.1*' | diff /dev/null -
 }
 
 uninstall_deb() {
@@ -69,10 +77,12 @@ refuses() {
 }
 
 stage_obtain() {
+	setpriv --dump | grep '^Capability bounding set' | grep -v sys_module
 	"obtain_$route"
 }
 
 stage_install() {
+	trap 'find /var/lib/dkms -path "*/build/make.log" -exec tail -n 30 {} +' EXIT
 	survey >/srv/before
 	"install_$route"
 	dkms status | grep "^wqpool/.*, $kernel, .*: installed$"
@@ -84,8 +94,8 @@ stage_dependents() {
 
 	mkdir /srv/driver /srv/program
 	cp /usr/src/wqpool-*/kmod/samples/minimal.c /srv/driver
-	sed -n '/^\tobj-m/,/^\tKBUILD_EXTRA_SYMBOLS/s/^\t//p' /srv/wqpool/Documentation/install.rst \
-		>/srv/driver/Kbuild
+	sed -n '/^\tobj-m/,/^\tKBUILD_EXTRA_SYMBOLS/s/^\t//p' \
+		/srv/wqpool/Documentation/install.rst >/srv/driver/Kbuild
 	chown -R nobody /srv/driver
 	runuser -u nobody -- make -C "/lib/modules/$kernel/build" M=/srv/driver modules
 
@@ -94,9 +104,13 @@ stage_dependents() {
 	ldd /srv/program/epoll | grep 'libwqpool\.so\.0 => /'
 }
 
+stage_uninstall_live() {
+	"uninstall_$route"
+}
+
 stage_uninstall() {
 	"uninstall_$route"
 	survey | diff /srv/before -
 }
 
-"stage_$2"
+"stage_$1"
