@@ -62,6 +62,7 @@ install_text = sed $(foreach name,PREFIX LIBDIR INCLUDEDIR,-e 's|@$(name)@|$($(n
 
 install: $(products)
 	install -Dm755 -t '$(DESTDIR)$(BINDIR)' $(O)/wqpoolctl
+	$(RM) '$(DESTDIR)$(LIBDIR)/$(soname)'.*
 	install -Dm644 -t '$(DESTDIR)$(LIBDIR)' $(O)/libwqpool.a $(O)/$(shared)
 	ln -sf $(shared) '$(DESTDIR)$(LIBDIR)/$(soname)'
 	ln -sf $(soname) '$(DESTDIR)$(LIBDIR)/libwqpool.so'
