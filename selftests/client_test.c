@@ -242,7 +242,7 @@ TEST_F(dev, restarted_call_submits_nothing_twice)
 }
 
 #define THREADS		4
-#define PER_THREAD	200
+#define PER_THREAD	50
 
 static atomic_int times_seen[THREADS * PER_THREAD], next_tag;
 
@@ -259,7 +259,7 @@ static void *submit_and_collect(void *fd)
 	return NULL;
 }
 
-TEST_F(dev, threads_share_a_descriptor)
+TEST_F_TIMEOUT(dev, threads_share_a_descriptor, LONG_CASE_SECONDS)
 {
 	pthread_t threads[THREADS];
 

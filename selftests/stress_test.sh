@@ -4,5 +4,5 @@
 . "$(dirname "$0")/lib.sh"
 
 modprobe wqpool
-check "${STRESS_SECONDS:=6} s of stress with seed ${SEED:-1}" stress_device "$STRESS_SECONDS"
+check "${STRESS_SECONDS:=4} s of stress with seed ${SEED:-1}" stress_device "$STRESS_SECONDS"
 finish

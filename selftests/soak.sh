@@ -1,0 +1,50 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# MINUTES of everything that is random, from SEED. The cycles and the calls are in proportion
+# to the time; the pool's torture gets what they and the device's stress leave.
+# shellcheck shell=dash disable=SC2317,SC2329 # The checks are called by name.
+. "$(dirname "$0")/lib.sh"
+
+seconds=$((${MINUTES:-30} * 60))
+end=$(($(date +%s) + seconds))
+cycles=$((1000 * seconds / 1800))
+calls=$((1000000 * seconds / 1800))
+log=/tmp/soak.log
+
+# The request loads its type's module.
+cycle() {
+	modprobe wqpool min_workers=$(($1 % 2)) && wqpoolctl run -n 8 nop >/dev/null &&
+		rmmod wqpool_basic wqpool
+}
+
+load_and_unload() {
+	local count
+
+	for count in $(seq "$cycles"); do
+		cycle "$count" || return
+	done
+}
+
+# with_device COMMAND...
+with_device() {
+	modprobe wqpool && "$@" >>"$log" || return
+	# shellcheck disable=SC2046 # One word a module, the newest first.
+	rmmod $(grep -o '^wqpool[^ ]*' /proc/modules)
+}
+
+# At least half of the time, even if a slow machine then overruns.
+torture() {
+	local left=$((end - $(date +%s)))
+
+	TORTURE_SECONDS=$((left > seconds / 2 ? left : seconds / 2)) \
+		sh "$(dirname "$0")/torture_test.sh" | tee /tmp/torture.log
+	grep '^# .* tasks checked' /tmp/torture.log >>"$log" && ! grep -q '^not ok' /tmp/torture.log
+}
+
+check "$cycles cycles of load and unload" load_and_unload
+check "$calls fuzzed calls" with_device fuzz_device "$calls"
+check "$((seconds / 15)) s of stress on the device" with_device stress_device $((seconds / 15))
+check "torture of the pool" torture
+echo "# $cycles cycles"
+cat "$log"
+finish
