@@ -5,6 +5,7 @@
 
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
+#include <linux/lockdep.h>
 #include <linux/sched/task.h>
 #include <linux/timer.h>
 #include <linux/version.h>
@@ -15,6 +16,10 @@
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
 #define timer_delete		del_timer
 #define timer_delete_sync	del_timer_sync
+#endif
+
+#ifndef lock_map_acquire_try
+#define lock_map_acquire_try(map)	lock_acquire_exclusive(map, 0, 1, NULL, _THIS_IP_)
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)

@@ -57,9 +57,9 @@ bool wqpool_remove(struct wqpool *pool, struct wqpool_task *task, long state, lo
 	atomic_long_set_release(&task->state, new_state);
 
 	pool->cancelled++;
-	wqpool_release_place(pool, ticket);
 	if (group)
 		wqpool_group_put(group);
+	wqpool_release_place(pool, ticket);
 	if (!hlist_empty(&waiters))
 		wqpool_wake_all(pool, &waiters, 0);
 	/* A sleeper or a lane may have filled the place, and it may lead the queue. */

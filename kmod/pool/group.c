@@ -170,6 +170,7 @@ void wqpool_group_cancel(struct wqpool_group *group)
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
 	group->cancelled = true;
+	wqpool_refuse_sleepers(group);
 	/* Keeps the waiters, who reset and free the group, asleep while we unlock. */
 	group->unfinished++;
 	while ((member = list_first_entry_or_null(&group->queued, typeof(*member), node))) {

@@ -13,9 +13,10 @@
 struct workqueue_struct *wqpool_manager_wq;
 static struct kmem_cache *worker_cache;
 
-/* Start a worker on the idle stack. */
+/* Start a worker, and wait until it has put itself on the idle stack. */
 static int spawn(struct wqpool *pool)
 {
+	DECLARE_COMPLETION_ONSTACK(started);
 	struct wqpool_worker *worker;
 	struct task_struct *thread;
 	int err;
@@ -27,6 +28,7 @@ static int spawn(struct wqpool *pool)
 	if (!worker)
 		return -ENOMEM;
 	worker->pool = pool;
+	worker->started = &started;
 	worker->id = ida_alloc(&pool->worker_ids, GFP_KERNEL);
 	if (worker->id < 0) {
 		err = worker->id;
@@ -41,14 +43,8 @@ static int spawn(struct wqpool *pool)
 	worker->thread = get_task_struct(thread);
 	wqpool_adopt(worker);
 	trace_wqpool_spawn(pool, task_pid_nr(thread));
-
-	raw_spin_lock_irq(&pool->lock);
-	pool->totals.spawned++;
-	wqpool_push_idle(worker);
-	wqpool_kick(pool);
-	/* Needed or not, it must leave kthread_create()'s uninterruptible sleep. */
 	wake_up_process(thread);
-	raw_spin_unlock_irq(&pool->lock);
+	wait_for_completion(&started);
 	return 0;
 
 free_id:

@@ -89,6 +89,8 @@ static struct wqpool *alloc_pool(void)
 static void free_pool(struct wqpool *pool)
 {
 #ifdef CONFIG_LOCKDEP
+	/* A waiter may still be telling lockdep of its wait. */
+	synchronize_rcu_expedited();
 	lockdep_unregister_key(&pool->lockdep_key);
 #endif
 	free_cpumask_var(pool->cpus);

@@ -171,6 +171,7 @@ struct wqpool_worker {
 	struct list_head idle_node;		/* L: empty unless idle */
 	struct list_head node;			/* M */
 	struct list_head join_node;		/* whoever retired it */
+	struct completion *started;		/* I: valid until completed */
 	int id;					/* I */
 };
 
@@ -246,7 +247,7 @@ static inline struct wqpool_worker *wqpool_find_runner(struct wqpool *pool,
 
 	lockdep_assert_held(&pool->lock);
 	hash_for_each_possible(pool->busy, worker, busy_node, (unsigned long)task)
-		if (worker->task == task && worker->fn == task->fn)
+		if (worker->task == task && worker->fn == READ_ONCE(task->fn))
 			return worker;
 	return NULL;
 }
@@ -274,12 +275,12 @@ void wqpool_warn_closed(struct wqpool *pool);
 int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct wqpool_group *group,
 			 int sleep_state, long timeout);
 void wqpool_serve_sleepers(struct wqpool *pool);
+void wqpool_refuse_sleepers(struct wqpool_group *group);
 bool wqpool_waiters_full(struct wqpool *pool);
 
 /* worker.c */
 int wqpool_worker_main(void *arg);
 void wqpool_kick(struct wqpool *pool);
-void wqpool_push_idle(struct wqpool_worker *worker);
 void wqpool_end_run(struct wqpool_worker *worker, int result);
 
 /* manager.c */

@@ -204,6 +204,14 @@ void wqpool_count_refusal(struct wqpool *pool, int err)
 		pool->totals.rejected++;
 }
 
+static void answer(struct wqpool *pool, struct sleeper *sleeper, int err)
+{
+	wqpool_count_refusal(pool, err);
+	list_del(&sleeper->waiter.node);
+	pool->nr_waiters--;
+	wqpool_waiter_wake(pool, &sleeper->waiter, err);
+}
+
 /*
  * Submit for the oldest sleepers while there is room, or fail them all if the
  * pool is closed. They wake to a result, so no newcomer can take their place.
@@ -217,11 +225,17 @@ void wqpool_serve_sleepers(struct wqpool *pool)
 		err = admit(pool, sleeper->task, sleeper->group);
 		if (err == -EAGAIN)
 			break;
-		wqpool_count_refusal(pool, err);
-		list_del(&sleeper->waiter.node);
-		pool->nr_waiters--;
-		wqpool_waiter_wake(pool, &sleeper->waiter, err);
+		answer(pool, sleeper, err);
 	}
+}
+
+void wqpool_refuse_sleepers(struct wqpool_group *group)
+{
+	struct sleeper *sleeper, *next;
+
+	list_for_each_entry_safe(sleeper, next, &group->pool->sleepers, waiter.node)
+		if (sleeper->group == group)
+			answer(group->pool, sleeper, -ECANCELED);
 }
 
 bool wqpool_waiters_full(struct wqpool *pool)
@@ -271,12 +285,14 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 		list_add_tail(&sleeper.waiter.node, &pool->sleepers);
 		pool->nr_waiters++;
 	}
-	raw_spin_unlock_irqrestore(&pool->lock, flags);
+	raw_spin_unlock(&pool->lock);
+	/* Once unlocked, a sleeper's pool can be destroyed: only RCU keeps it. */
+	if (sleep && timeout == MAX_SCHEDULE_TIMEOUT)
+		wqpool_may_wait_for_pool(pool);
+	local_irq_restore(flags);
 
 	if (!sleep)
 		return err;
-	if (timeout == MAX_SCHEDULE_TIMEOUT)
-		wqpool_may_wait_for_pool(pool);
 	return wqpool_waiter_sleep(pool, &sleeper.waiter, sleep_state, timeout, sleeper_gave_up);
 }
 

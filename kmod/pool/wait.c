@@ -177,10 +177,12 @@ void wqpool_wait_for_runs(struct wqpool *pool, struct wqpool_task *task)
 		hlist_add_head(&waiter.run_node, waiters);
 	}
 	behind_others = waiters == &task->waiters && pool->limits.capacity == 1;
-	raw_spin_unlock_irq(&pool->lock);
-
+	raw_spin_unlock(&pool->lock);
+	/* Once unlocked, a waiter's pool can be destroyed: only RCU keeps it. */
 	if (behind_others)
 		wqpool_may_wait_for_pool(pool);
+	local_irq_enable();
+
 	if (waiters)
 		wqpool_waiter_sleep(pool, &waiter, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT, NULL);
 }
@@ -200,7 +202,7 @@ void wqpool_wait(struct wqpool *pool, struct wqpool_task *task)
 	might_sleep();
 	if (wqpool_is_own_task(pool, task))
 		return;
-	wqpool_may_wait_for_fn(task->fn);
+	wqpool_may_wait_for_fn(READ_ONCE(task->fn));
 	wqpool_wait_for_runs(pool, task);
 }
 EXPORT_SYMBOL_GPL(wqpool_wait);

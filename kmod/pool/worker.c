@@ -7,6 +7,7 @@
 
 /* Runs between offers of the CPU that nobody has asked for; RCU needs a few. */
 #define RESCHED_INTERVAL 64
+#define THAW_POLL_PERIOD (HZ / 20)
 
 static void add_searching(struct wqpool *pool, int change)
 {
@@ -36,7 +37,7 @@ void wqpool_kick(struct wqpool *pool)
 	wqpool_start_watching(pool);
 }
 
-void wqpool_push_idle(struct wqpool_worker *worker)
+static void push_idle(struct wqpool_worker *worker)
 {
 	struct wqpool *pool = worker->pool;
 
@@ -121,9 +122,10 @@ static __always_inline void end_run(struct wqpool_worker *worker, int result)
 
 	if (unlikely(worker->rerun))
 		unpark(worker);
-	wqpool_release_place(pool, worker->ticket);
+	/* The group first: whoever flushed the pool may free it. */
 	if (unlikely(worker->group))
 		wqpool_group_ended(worker, result);
+	wqpool_release_place(pool, worker->ticket);
 	if (!hlist_empty(&worker->waiters))
 		wqpool_wake_all(pool, &worker->waiters, 0);
 }
@@ -213,14 +215,38 @@ static bool poll_for_work(struct wqpool_worker *worker)
 	return found;
 }
 
+static void heed_freezer(struct wqpool *pool)
+{
+	if (!(pool->flags & WQPOOL_FREEZABLE))
+		return;
+	current->flags &= ~PF_NOFREEZE;
+	/* Either freezing() is true for us, or the freezer's scan sees the flag gone. */
+	smp_mb();
+}
+
+/*
+ * Sit out a freeze without entering the refrigerator, from which the worker
+ * could not be joined: a suspend callback may destroy an empty pool.
+ */
+static void wait_for_thaw(struct wqpool *pool)
+{
+	add_searching(pool, 1);
+	current->flags |= PF_NOFREEZE;
+	__set_current_state(TASK_IDLE);
+	raw_spin_unlock_irq(&pool->lock);
+	schedule_timeout(THAW_POLL_PERIOD);
+	raw_spin_lock_irq(&pool->lock);
+	heed_freezer(pool);
+	add_searching(pool, -1);
+}
+
 /* Whoever takes the worker off the stack has counted it as searching, or retired it. */
 static void sleep_while_idle(struct wqpool_worker *worker)
 {
 	struct wqpool *pool = worker->pool;
 
-	/* An idle worker is as good as frozen, and this way it can still be joined. */
-	if (pool->flags & WQPOOL_FREEZABLE)
-		current->flags |= PF_NOFREEZE;
+	/* An idle worker is as good as frozen. */
+	current->flags |= PF_NOFREEZE;
 	while (!list_empty(&worker->idle_node)) {
 		__set_current_state(TASK_IDLE);
 		raw_spin_unlock_irq(&pool->lock);
@@ -229,11 +255,7 @@ static void sleep_while_idle(struct wqpool_worker *worker)
 	}
 	if (worker->retired)
 		return;
-	if (pool->flags & WQPOOL_FREEZABLE) {
-		raw_spin_unlock_irq(&pool->lock);
-		set_freezable();
-		raw_spin_lock_irq(&pool->lock);
-	}
+	heed_freezer(pool);
 	add_searching(pool, -1);
 }
 
@@ -249,16 +271,15 @@ static void go_idle(struct wqpool_worker *worker)
 	smp_mb();
 	if (worker->retired || (wqpool_has_free_slot(pool) && !fifo_empty(&pool->fifo)))
 		return;
-	wqpool_push_idle(worker);
+	push_idle(worker);
 	sleep_while_idle(worker);
 }
 
-/* Let the scheduler and the freezer have their turn, without holding a slot. */
+/* Let the scheduler have its turn, without holding a slot. */
 static void pause_between_runs(struct wqpool *pool)
 {
 	add_searching(pool, 1);
 	raw_spin_unlock_irq(&pool->lock);
-	try_to_freeze();
 	cond_resched();
 	raw_spin_lock_irq(&pool->lock);
 	add_searching(pool, -1);
@@ -272,11 +293,16 @@ int wqpool_worker_main(void *arg)
 	unsigned int runs = 0;
 
 	wqpool_bind_self(worker);
+	/* Nobody counts on a worker before this: getting here can stall in reclaim. */
 	raw_spin_lock_irq(&pool->lock);
+	pool->totals.spawned++;
+	push_idle(worker);
+	wqpool_kick(pool);
+	complete(worker->started);
 	sleep_while_idle(worker);
 	while (!worker->retired) {
 		if (unlikely(freezing(current))) {
-			pause_between_runs(pool);
+			wait_for_thaw(pool);
 			continue;
 		}
 		task = wqpool_has_free_slot(pool) ? take_task(pool) : NULL;

@@ -178,7 +178,10 @@ void wqpool_get_stats(struct wqpool *pool, struct wqpool_stats *stats);
  */
 static inline void wqpool_task_init(struct wqpool_task *task, int (*fn)(struct wqpool_task *task))
 {
-	*task = (struct wqpool_task)WQPOOL_TASK_INIT(fn);
+	/* A running task may do this to itself while wqpool_wait() reads these two. */
+	WRITE_ONCE(task->fn, fn);
+	atomic_long_set(&task->state, 0);
+	INIT_HLIST_HEAD(&task->waiters);
 }
 
 int devm_wqpool_task_init(struct device *dev, struct wqpool *pool, struct wqpool_task *task,

@@ -83,6 +83,40 @@ static void cancel_drops_the_queued_and_flags_the_running(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, wqpool_group_wait(group), 0);
 }
 
+static void cancel_refuses_the_sleeping_submitters_of_the_group(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 1, .flags = WQPOOL_NO_QUEUE);
+	struct wqpool_group *group = new_group(test, pool);
+	struct probe *held = occupy(test, pool), *member = new_member(test, group);
+	struct call *outsider = sleeper(test, op_submit, new_probe(test, pool));
+	struct call *insider = sleeper(test, op_group_submit, member);
+
+	wqpool_group_cancel(group);
+	KUNIT_EXPECT_EQ(test, wqpool_group_wait(group), -ECANCELED);
+	EXPECT_STAT(test, pool, waiters, 1);
+	release(held);
+	KUNIT_EXPECT_EQ(test, result_of(test, insider), -ECANCELED);
+	KUNIT_EXPECT_EQ(test, result_of(test, outsider), 0);
+	drain(test, pool);
+	KUNIT_EXPECT_EQ(test, starts(member), 0);
+}
+
+static void group_may_be_freed_after_a_flush(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 1);
+	struct wqpool_group_task *member = zalloc(test, sizeof(*member));
+
+	wqpool_task_init(&member->task, succeed);
+	for (int i = 0; i < 200; i++) {
+		struct wqpool_group *group = new_group(test, pool);
+
+		KUNIT_ASSERT_EQ(test, wqpool_group_submit(group, member), 0);
+		wqpool_flush(pool);
+		KUNIT_EXPECT_EQ(test, group->unfinished, 0);
+		kunit_kfree(test, group);
+	}
+}
+
 static void member_may_cancel_the_rest(struct kunit *test)
 {
 	struct wqpool_group *group = new_group(test, new_pool(test, .capacity = 4));
@@ -300,6 +334,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(wait_covers_the_group_and_nothing_else),
 	KUNIT_CASE(first_error_is_kept_until_the_wait),
 	KUNIT_CASE(cancel_drops_the_queued_and_flags_the_running),
+	KUNIT_CASE(cancel_refuses_the_sleeping_submitters_of_the_group),
+	KUNIT_CASE(group_may_be_freed_after_a_flush),
 	KUNIT_CASE(member_may_cancel_the_rest),
 	KUNIT_CASE(member_cancelled_alone_leaves_the_group),
 	KUNIT_CASE(running_member_may_be_submitted_again),
