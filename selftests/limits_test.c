@@ -179,6 +179,13 @@ TEST_F(dev, bytes_of_a_user)
 	EXPECT_EQ(0, try_submit(self->fd, REQUEST(types.nop)));
 }
 
+TEST_F(dev, request_larger_than_the_quota_fails_alone)
+{
+	set_number(PARAMETERS "user_bytes", 1000);
+	EXPECT_EQ(-EMSGSIZE, run_sized(self->fd, types.nop, 400, 601));
+	EXPECT_EQ(0, run_sized(self->fd, types.nop, 400, 600));
+}
+
 TEST_F(dev, call_over_quota_collects_instead_of_sleeping)
 {
 	struct wqpool_completion completions[20];

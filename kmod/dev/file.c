@@ -21,6 +21,9 @@ static bool holds_plain_data(const struct super_block *sb)
 {
 	if (sb->s_magic == TMPFS_MAGIC || sb->s_magic == RAMFS_MAGIC)
 		return true;
+	/* It can also be mounted on a file or a cache, which may be served by anything. */
+	if (sb->s_magic == EROFS_SUPER_MAGIC_V1)
+		return sb->s_bdev;
 	return sb->s_type->fs_flags & FS_REQUIRES_DEV && sb->s_magic != FUSE_SUPER_MAGIC;
 }
 
@@ -86,6 +89,9 @@ static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
 	const struct cred *own_cred;
 	ssize_t len;
 
+	/* The submitter can still change the flags. */
+	if (READ_ONCE(job->file->f_flags) & O_DIRECT)
+		return -EOPNOTSUPP;
 	if (!job->read_buffer) {
 		job->read_size = clamp_t(loff_t, i_size_read(file_inode(job->file)), SZ_4K,
 					 READ_SIZE_MAX);
@@ -94,7 +100,7 @@ static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
 			return -ENOMEM;
 	}
 
-	/* Should the file system oops, the worker's exit drops a reference to these. */
+	/* A worker that oopses in the read drops a reference to these: better leaked than freed. */
 	own_cred = override_creds(get_cred(job->cred));
 	len = kernel_read(job->file, job->read_buffer, min_t(u64, max, job->read_size), &pos);
 	revert_creds(own_cred);

@@ -146,6 +146,9 @@ static int validate(const struct wqpool_request *request)
 		return -EINVAL;
 	if (request->in_len > WQPOOL_MAX_BUFFER || request->out_len > WQPOOL_MAX_BUFFER)
 		return -EMSGSIZE;
+	/* No amount of collecting would make room for it. */
+	if (request->in_len + request->out_len > READ_ONCE(wqpool_user_bytes))
+		return -EMSGSIZE;
 	/* A 32-bit kernel would drop the upper half. */
 	if ((request->in_len && request->in != (uintptr_t)request->in) ||
 	    (request->out_len && request->out != (uintptr_t)request->out))

@@ -104,8 +104,9 @@ void wqpool_quota_refund(struct wqpool_quota *quota, struct wqpool_job *const *j
 	quota->bytes -= bytes;
 	spin_unlock(&quota->lock);
 
+	/* Exclusive waiters too: they may be of different clients. */
 	if (was_full)
-		wake_up_poll(&quota->pollers, EPOLLOUT | EPOLLWRNORM);
+		__wake_up(&quota->pollers, TASK_NORMAL, 0, poll_to_key(EPOLLOUT | EPOLLWRNORM));
 }
 
 /* Whether a request without buffers would fit. */

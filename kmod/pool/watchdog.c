@@ -31,8 +31,8 @@ static void check_for_stall(struct wqpool_worker *worker)
 	}
 	raw_spin_unlock_irq(&pool->lock);
 	if (fn)
-		pr_warn("%s: task %ps has stalled: %u ms so far on worker %d\n", pool->name, fn, ms,
-			task_pid_nr(worker->thread));
+		pr_warn_ratelimited("%s: task %ps has stalled: %u ms so far on worker %d\n",
+				    pool->name, fn, ms, task_pid_nr(worker->thread));
 }
 
 /* End the run that killed @worker. Until then it holds its slot and its waiters wait. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A pool named "puppet" that shell suites drive through this module's parameters. */
+#include <linux/delay.h>
 #include <linux/freezer.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
@@ -145,12 +146,33 @@ static const struct kernel_param_ops command_ops = { .set = command_set };
 module_param_cb(command, &command_ops, NULL, 0200);
 MODULE_PARM_DESC(command, "submit a task, cancel the last, or allocate; the write gets the errno");
 
+/* As a suspend callback might, once a worker has met the freeze. */
+static void destroy_while_freezing(void)
+{
+	static const struct wqpool_config config = { .min_workers = 1, .flags = WQPOOL_FREEZABLE };
+	struct wqpool_task task = WQPOOL_TASK_INIT(puppet_task);
+	struct wqpool *scratch = wqpool_create(&config, "scratch");
+
+	if (WARN_ON(IS_ERR(scratch)))
+		return;
+	wqpool_queue(scratch, &task);
+	msleep(50);
+	WARN_ON(!wqpool_cancel_sync(scratch, &task));
+	wqpool_destroy(scratch);
+}
+
 static int watch_freezer(void *unused)
 {
 	static DECLARE_WAIT_QUEUE_HEAD(never);
 
 	set_freezable();
-	wait_event_freezable(never, kthread_should_stop());
+	for (;;) {
+		wait_event_idle(never, freezing(current) || kthread_should_stop());
+		if (kthread_should_stop())
+			break;
+		destroy_while_freezing();
+		try_to_freeze();
+	}
 	return 0;
 }
 

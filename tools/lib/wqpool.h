@@ -24,7 +24,7 @@ extern "C" {
 /**
  * struct wqpool_client - an open device, in the caller's memory
  * @fd: for poll() and epoll; readable while a completion is ready, and
- *      writable while a request would be accepted
+ *      writable while a request without buffers would be accepted
  */
 struct wqpool_client {
 	int fd;
@@ -54,7 +54,7 @@ void wqpool_close(struct wqpool_client *client);
  * @name: "type" or "type@devname"
  * @info: filled in; its id goes in requests
  *
- * Return: 0, -ENOENT, -ENAMETOOLONG, or -EINVAL for a malformed name.
+ * Return: 0, -ENOENT or -ENAMETOOLONG.
  */
 int wqpool_lookup(struct wqpool_client *client, const char *name, struct wqpool_type_info *info);
 

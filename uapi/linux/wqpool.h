@@ -160,7 +160,7 @@ struct wqpool_cancel {
  * @max_batch: out: most requests, and most completions, in one call (%EINVAL)
  * @max_buffer: out: most bytes of input, and of output, in one request (%EMSGSIZE)
  * @user_requests: out: most uncollected requests for each user (%EDQUOT)
- * @user_bytes: out: most buffer bytes in those (%EDQUOT)
+ * @user_bytes: out: most buffer bytes in those (%EDQUOT; %EMSGSIZE in one alone)
  */
 struct wqpool_limits {
 	__u32 size;
