@@ -101,6 +101,19 @@ TEST_F(dev, refuses_direct_io)
 	EXPECT_EQ(-EOPNOTSUPP, hash(self->fd, file));
 }
 
+TEST_F(dev, refuses_direct_io_set_after_the_submit)
+{
+	int file = open_data(O_RDONLY), other = open_client(0);
+
+	hold_pool(other, 1);
+	submit(self->fd, REQUEST(type_id(self->fd, "hash"), .flags = WQPOOL_REQUEST_FILE,
+				 .fd = file, BUFFER(out, digest)), 1);
+	if (fcntl(file, F_SETFL, O_DIRECT))
+		SKIP(return, "tmpfs has no O_DIRECT");
+	release_pool(other);
+	EXPECT_EQ(-EOPNOTSUPP, collect(self->fd).result);
+}
+
 TEST_F(dev, refuses_a_file_for_a_type_without_one)
 {
 	EXPECT_EQ(-EINVAL, run(self->fd, REQUEST(types.nop, .flags = WQPOOL_REQUEST_FILE,

@@ -67,6 +67,31 @@ TEST_F(dev, another_clients_collection_wakes_a_writer)
 	EXPECT_EQ(POLLOUT, result_of(&sleeper));
 }
 
+static void *await_room(void *arg)
+{
+	struct sleeper *sleeper = arg;
+
+	sleeper->tid = gettid();
+	sleeper->result = next_events(sleeper->fd, -1);
+	return NULL;
+}
+
+TEST_F(dev, refund_wakes_the_exclusive_waiter_of_each_client)
+{
+	struct sleeper sleepers[2] = {};
+
+	set_number(PARAMETERS "user_requests", 1);
+	submit(self->fd, REQUEST(types.nop), 1);
+	for (int i = 0; i < 2; i++) {
+		sleepers[i].fd = watch(open_client(0), EPOLLOUT | EPOLLEXCLUSIVE);
+		ASSERT_EQ(0, pthread_create(&sleepers[i].thread, NULL, await_room, &sleepers[i]));
+		WAIT_FOR(sleepers[i].tid && is_asleep(sleepers[i].tid));
+	}
+	collect(self->fd);
+	for (int i = 0; i < 2; i++)
+		EXPECT_EQ(EPOLLOUT, result_of(&sleepers[i]));
+}
+
 TEST_F(dev, raising_the_quota_wakes_a_writer)
 {
 	struct sleeper sleeper;
