@@ -120,7 +120,7 @@ int wqpool_group_wait(struct wqpool_group *group)
 	fn = group->last_fn;
 	wait = group->unfinished;
 	if (wait) {
-		wqpool_waiter_init(pool, &waiter);
+		wqpool_waiter_init(pool, &waiter, true);
 		hlist_add_head(&waiter.run_node, &group->waiters);
 	} else {
 		result = take_outcome(group);

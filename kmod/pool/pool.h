@@ -301,7 +301,7 @@ void wqpool_watchdog_setup(struct wqpool *pool);
 void wqpool_start_watching(struct wqpool *pool);
 
 /* wait.c */
-void wqpool_waiter_init(struct wqpool *pool, struct wqpool_waiter *waiter);
+void wqpool_waiter_init(struct wqpool *pool, struct wqpool_waiter *waiter, bool may_spin);
 int wqpool_waiter_sleep(struct wqpool *pool, struct wqpool_waiter *waiter, int state, long timeout,
 			void (*gave_up)(struct wqpool *pool));
 void wqpool_waiter_wake(struct wqpool *pool, struct wqpool_waiter *waiter, int result);

@@ -16,6 +16,10 @@
 #define BATCH_CHUNK	64
 #define IGNORE_DEPTH	U64_MAX
 
+/* A queue this deep keeps the workers busy for the length of a doze. */
+#define DOZE_DEPTH	1024
+#define DOZE_NS		(100 * NSEC_PER_USEC)
+
 struct sleeper {
 	struct wqpool_waiter waiter;
 	struct wqpool_task *task;
@@ -261,13 +265,26 @@ static void sleeper_gave_up(struct wqpool *pool)
 	pool->totals.rejected++;
 }
 
+/*
+ * Behind a deep queue of short tasks, waking for each free place would cost more
+ * than the tasks. A dozing sleeper is served in its turn, but not woken, and so
+ * returns to find room for many more.
+ */
+static void doze(int sleep_state)
+{
+	ktime_t duration = DOZE_NS;
+
+	set_current_state(sleep_state);
+	schedule_hrtimeout(&duration, HRTIMER_MODE_REL);
+}
+
 /* The slow path. A @sleep_state of TASK_RUNNING forbids sleeping. */
 int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct wqpool_group *group,
 			 int sleep_state, long timeout)
 {
 	struct sleeper sleeper = { .task = task, .group = group };
+	bool sleep = false, deep = false;
 	unsigned long flags;
-	bool sleep = false;
 	int err;
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
@@ -281,7 +298,8 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 	}
 	wqpool_count_refusal(pool, err);
 	if (sleep) {
-		wqpool_waiter_init(pool, &sleeper.waiter);
+		deep = pool->limits.queue_depth >= DOZE_DEPTH;
+		wqpool_waiter_init(pool, &sleeper.waiter, !deep);
 		list_add_tail(&sleeper.waiter.node, &pool->sleepers);
 		pool->nr_waiters++;
 	}
@@ -293,6 +311,8 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 
 	if (!sleep)
 		return err;
+	if (deep)
+		doze(sleep_state);
 	return wqpool_waiter_sleep(pool, &sleeper.waiter, sleep_state, timeout, sleeper_gave_up);
 }
 

@@ -25,12 +25,12 @@ struct flusher {
 const char wqpool_task_class_name[] = "wqpool_task";
 #endif
 
-void wqpool_waiter_init(struct wqpool *pool, struct wqpool_waiter *waiter)
+void wqpool_waiter_init(struct wqpool *pool, struct wqpool_waiter *waiter, bool may_spin)
 {
 	lockdep_assert_held(&pool->lock);
 	waiter->thread = current;
 	atomic_set(&waiter->state, WAITER_AWAKE);
-	waiter->may_spin = !(pool->flags & WQPOOL_NO_SPIN) &&
+	waiter->may_spin = may_spin && !(pool->flags & WQPOOL_NO_SPIN) &&
 			   wqpool_spin_worthwhile(&pool->waiter_spin);
 }
 
@@ -173,7 +173,7 @@ void wqpool_wait_for_runs(struct wqpool *pool, struct wqpool_task *task)
 	raw_spin_lock_irq(&pool->lock);
 	waiters = last_run_waiters(pool, task);
 	if (waiters) {
-		wqpool_waiter_init(pool, &waiter);
+		wqpool_waiter_init(pool, &waiter, true);
 		hlist_add_head(&waiter.run_node, waiters);
 	}
 	behind_others = waiters == &task->waiters && pool->limits.capacity == 1;
@@ -241,7 +241,7 @@ static int flush(struct wqpool *pool, bool until_empty, int state, long timeout)
 	flusher.remaining = accepted - pool->completed - pool->cancelled;
 	wait = flusher.remaining;
 	if (wait) {
-		wqpool_waiter_init(pool, &flusher.waiter);
+		wqpool_waiter_init(pool, &flusher.waiter, true);
 		list_add_tail(&flusher.waiter.node, &pool->flushers);
 	}
 	raw_spin_unlock_irq(&pool->lock);
