@@ -139,6 +139,10 @@ ssize_t wqpool_call_read(struct wqpool_call *call, u64 offset, u64 max, const vo
 	if (wqpool_cancelled())
 		return -ECANCELED;
 
+	/* An earlier read has brought the size up to date, so finding the end needs no other. */
+	if (job->read_buffer && offset == i_size_read(file_inode(job->file)))
+		return 0;
+
 	own_memcg = set_active_memcg(job->memcg);
 	len = read_chunk(job, offset, min_t(u64, max, LLONG_MAX - offset));
 	set_active_memcg(own_memcg);
