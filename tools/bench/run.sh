@@ -32,7 +32,7 @@ kernel() {
 nops() {
 	case $1 in
 	one-client) ns=$(wqpool-bench device "$2" "$3") ;;
-	wqpoolctl) ns=$(wqpool-bench command "$2" "wqpoolctl run -n $2 nop >/dev/null") ;;
+	wqpoolctl) ns=$(wqpool-bench command "$2" "wqpoolctl run -q -n $2 nop") ;;
 	*) ns=$(wqpool-bench "$@") ;;
 	esac
 }
