@@ -53,8 +53,10 @@ static int read_requests(const struct wqpool_io *io, struct wqpool_job **jobs, u
 
 	for (done = 0; done < count; done += got) {
 		from = u64_to_user_ptr(io->requests) + (io->submitted + done) * io->request_size;
+		/* A copy that faults may stop short of the fault, so try the first alone. */
 		if (io->request_size == sizeof(struct wqpool_request))
-			got = read_packed(from, jobs + done, count - done);
+			got = read_packed(from, jobs + done, count - done) ?:
+			      read_packed(from, jobs + done, 1);
 		else
 			got = read_longer(from, io->request_size, jobs + done);
 		if (!got)
