@@ -11,18 +11,25 @@ cycles=$((1000 * seconds / 1800))
 calls=$((1000000 * seconds / 1800))
 log=/tmp/soak.log
 
-# The request loads its type's module.
+# Every eighth runs requests, which load their type's module and double the cycle's cost.
 cycle() {
-	modprobe wqpool min_workers=$(($1 % 2)) && wqpoolctl run -n 8 nop >/dev/null &&
-		rmmod wqpool_basic wqpool
+	modprobe wqpool min_workers=$(($1 % 3 == 0)) || return
+	if [ $(($1 % 8)) = 0 ]; then
+		wqpoolctl run -n 8 nop >/dev/null && rmmod wqpool_basic || return
+	fi
+	rmmod wqpool
 }
 
+# Most of a cycle would otherwise be spent waiting for grace periods.
 load_and_unload() {
 	local count
 
+	echo 1 >/sys/kernel/rcu_expedited
 	for count in $(seq "$cycles"); do
 		cycle "$count" || return
 	done
+	echo 0 >/sys/kernel/rcu_expedited
+	echo "# $cycles cycles in $(($(date +%s) + seconds - end)) s" >>"$log"
 }
 
 # with_device COMMAND...
@@ -45,6 +52,5 @@ check "$cycles cycles of load and unload" load_and_unload
 check "$calls fuzzed calls" with_device fuzz_device "$calls"
 check "$((seconds / 15)) s of stress on the device" with_device stress_device $((seconds / 15))
 check "torture of the pool" torture
-echo "# $cycles cycles"
 cat "$log"
 finish
