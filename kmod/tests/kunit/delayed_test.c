@@ -136,6 +136,18 @@ static void modify_takes_back_a_queued_run(struct kunit *test)
 	KUNIT_EXPECT_GT(test, op_remaining(p), 0);
 }
 
+static void modify_and_disable_reach_into_another_pool(struct kunit *test)
+{
+	struct wqpool *first = make_pool(test, NULL), *second = make_pool(test, NULL);
+	struct probe *p = new_armed(test, first);
+
+	KUNIT_EXPECT_TRUE(test, wqpool_mod_delayed(second, &p->dtask, HOUR));
+	KUNIT_EXPECT_EQ(test, op_remaining(p), 0);
+	KUNIT_EXPECT_GT(test, wqpool_delayed_remaining(second, &p->dtask), 0);
+	KUNIT_EXPECT_TRUE(test, op_disable(p));
+	KUNIT_EXPECT_FALSE(test, wqpool_pending(&p->task));
+}
+
 static void modify_does_not_cancel_a_running_run(struct kunit *test)
 {
 	struct probe *p = start(test, hold(new_delayed(test, make_pool(test, NULL))));
@@ -298,6 +310,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(expiry_ignores_the_depth),
 	KUNIT_CASE(modify_moves_the_deadline),
 	KUNIT_CASE(modify_takes_back_a_queued_run),
+	KUNIT_CASE(modify_and_disable_reach_into_another_pool),
 	KUNIT_CASE(modify_does_not_cancel_a_running_run),
 	KUNIT_CASE(every_cancel_disarms),
 	KUNIT_CASE(cancel_removes_an_expired_run),

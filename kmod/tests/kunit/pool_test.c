@@ -330,10 +330,16 @@ static void destroy_runs_a_task_that_has_no_worker_yet(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, op_destroy(new_queued(test, make_pool(test, NULL))), 1);
 }
 
+/* With no owner, because KUnit may run before this module has its sysfs directory. */
+static struct device *new_device(void)
+{
+	return __root_device_register("wqpool-kunit", NULL);
+}
+
 static void devm_pool_ends_with_its_device(struct kunit *test)
 {
 	static const struct wqpool_config bad = { .nice = MAX_NICE + 1 };
-	struct device *dev = root_device_register("wqpool-kunit");
+	struct device *dev = new_device();
 	struct probe *p = new_probe(test, NULL);
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, dev);
@@ -355,7 +361,7 @@ static void devm_tasks_are_cancelled_with_their_device(struct kunit *test)
 	struct device *dev;
 
 	occupy(test, pool);
-	dev = root_device_register("wqpool-kunit");
+	dev = new_device();
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, dev);
 	KUNIT_EXPECT_EQ(test, devm_wqpool_task_init(dev, pool, &p->task, probe_run), 0);
 	KUNIT_EXPECT_EQ(test, devm_wqpool_delayed_init(dev, pool, &delayed->dtask, probe_run), 0);
