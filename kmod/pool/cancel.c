@@ -94,7 +94,8 @@ bool wqpool_withdraw(struct wqpool *pool, struct wqpool_task *task, long disable
 	while (!removed) {
 		state = wqpool_settled_state(task);
 		if (state_place(state) == PLACE_NONE) {
-			if (!disable || atomic_long_try_cmpxchg(&task->state, &state, state + disable))
+			if (!disable ||
+			    atomic_long_try_cmpxchg(&task->state, &state, state + disable))
 				return false;
 			continue;
 		}

@@ -87,13 +87,14 @@ bool wqpool_disarm(struct wqpool_task *task)
 /* pool->dying keeps any more from being armed. */
 void wqpool_disarm_all(struct wqpool *pool)
 {
+	long armed = make_state(pool, PLACE_TIMER);
 	struct wqpool_delayed_task *dtask;
 
 	do {
 		raw_spin_lock_irq(&pool->lock);
 		dtask = list_first_entry_or_null(&pool->armed, typeof(*dtask), armed_node);
 		if (dtask)
-			wqpool_remove(pool, &dtask->task, make_state(pool, PLACE_TIMER), PLACE_NONE);
+			wqpool_remove(pool, &dtask->task, armed, PLACE_NONE);
 		raw_spin_unlock_irq(&pool->lock);
 		cond_resched();
 	} while (dtask);

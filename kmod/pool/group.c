@@ -174,7 +174,8 @@ void wqpool_group_cancel(struct wqpool_group *group)
 	/* Keeps the waiters, who reset and free the group, asleep while we unlock. */
 	group->unfinished++;
 	while ((member = list_first_entry_or_null(&group->queued, typeof(*member), node))) {
-		wqpool_remove(pool, &member->task, atomic_long_read(&member->task.state), PLACE_NONE);
+		wqpool_remove(pool, &member->task, atomic_long_read(&member->task.state),
+			      PLACE_NONE);
 		raw_spin_unlock_irqrestore(&pool->lock, flags);
 		raw_spin_lock_irqsave(&pool->lock, flags);
 	}

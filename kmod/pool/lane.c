@@ -46,7 +46,8 @@ int wqpool_lane_submit(struct wqpool_lane *lane, struct wqpool_lane_task *const 
 		tasks[i]->lane = lane;
 		list_add_tail(&tasks[i]->node, &lane->tasks);
 		wqpool_stamp(pool, &tasks[i]->task, ticket + i);
-		atomic_long_set(&tasks[i]->task.state, make_state(pool, PLACE_LANE | STATE_IN_LANE));
+		atomic_long_set(&tasks[i]->task.state,
+				make_state(pool, PLACE_LANE | STATE_IN_LANE));
 	}
 	if (was_empty) {
 		promote_first(lane);

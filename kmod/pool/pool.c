@@ -12,11 +12,11 @@
 #define DEFAULT_POOL_CAPACITY		256
 #define KNOWN_FLAGS			(2 * WQPOOL_TIMING - 1)
 
-DEFINE_MUTEX(wqpool_list_mutex);
+DEFINE_MUTEX(wqpool_list_mutex);	/* guards the list, and the pools' names */
 LIST_HEAD(wqpool_list);
 static struct wqpool *default_pool;
 
-static int set_name(struct wqpool *pool, const char *namefmt, va_list args)
+static __printf(2, 0) int set_name(struct wqpool *pool, const char *namefmt, va_list args)
 {
 	char *c;
 
@@ -197,7 +197,8 @@ void wqpool_destroy(struct wqpool *pool)
 {
 	if (IS_ERR_OR_NULL(pool) ||
 	    WARN(pool == default_pool, "wqpool: the default pool cannot be destroyed\n") ||
-	    WARN(pool == wqpool_current(), "wqpool: %s: a task destroys its own pool\n", pool->name))
+	    WARN(pool == wqpool_current(), "wqpool: %s: a task destroys its own pool\n",
+		 pool->name))
 		return;
 	destroy(pool);
 }

@@ -254,13 +254,13 @@ static inline struct wqpool_worker *wqpool_find_runner(struct wqpool *pool,
 
 /* A lockdep class for each task function, with nothing stored in the task. */
 #ifdef CONFIG_LOCKDEP
-extern const char wqpool_task_class_name[];
+extern const char *const wqpool_task_class_name;
 
 #define DEFINE_TASK_LOCKDEP_MAP(map, fn) \
 	struct lockdep_map map = STATIC_LOCKDEP_MAP_INIT(wqpool_task_class_name, fn)
 #else
 #define DEFINE_TASK_LOCKDEP_MAP(map, fn) \
-	int map __maybe_unused
+	typeof(fn) map __maybe_unused
 #endif
 
 /* submit.c */

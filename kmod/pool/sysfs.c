@@ -152,22 +152,22 @@ static int cpus_store(struct wqpool *pool, size_t offset, const char *buf)
 
 #define POOL_FILE(_name, _mode, _show, _store, _offset)			\
 	(&((struct pool_file){						\
-		.attr = { .name = #_name, .mode = _mode },		\
+		.attr = { .name = _name, .mode = _mode },		\
 		.show = _show, .store = _store, .offset = _offset,	\
 	}).attr)
 
 #define LIMIT(name) \
-	POOL_FILE(name, 0644, limit_show, limit_store, offsetof(struct wqpool_settings, name))
-#define SETTING(name)	POOL_FILE(name, 0644, name##_show, name##_store, 0)
-#define GAUGE(name)	POOL_FILE(name, 0444, gauge_show, NULL, offsetof(struct wqpool_stats, name))
-#define TOTAL(name)	POOL_FILE(name, 0444, total_show, NULL, offsetof(struct wqpool_stats, name))
+	POOL_FILE(#name, 0644, limit_show, limit_store, offsetof(struct wqpool_settings, name))
+#define GAUGE(name) POOL_FILE(#name, 0444, gauge_show, NULL, offsetof(struct wqpool_stats, name))
+#define TOTAL(name) POOL_FILE(#name, 0444, total_show, NULL, offsetof(struct wqpool_stats, name))
+#define SETTING(name) POOL_FILE(#name, 0644, name##_show, name##_store, 0)
 
 static struct attribute *pool_attrs[] = {
 	LIMIT(capacity), LIMIT(queue_depth), LIMIT(min_workers), LIMIT(max_waiters),
 	LIMIT(idle_timeout_ms), LIMIT(stall_timeout_ms),
 	SETTING(nice), SETTING(fifo_priority), SETTING(cpus), SETTING(closed), SETTING(timing),
 	GAUGE(workers), GAUGE(busy), GAUGE(idle), GAUGE(queued), GAUGE(waiters),
-	POOL_FILE(unfinished, 0444, unfinished_show, NULL, 0),
+	POOL_FILE("unfinished", 0444, unfinished_show, NULL, 0),
 	TOTAL(submitted), TOTAL(completed), TOTAL(failed), TOTAL(cancelled), TOTAL(rejected),
 	TOTAL(stalled), TOTAL(spawned), TOTAL(reaped), TOTAL(oopsed),
 	TOTAL(timed), TOTAL(wait_ns), TOTAL(wait_max_ns), TOTAL(run_ns), TOTAL(run_max_ns),

@@ -10,15 +10,16 @@
 #include "pool.h"
 
 DECLARE_EVENT_CLASS(wqpool_task,
-	TP_PROTO(struct wqpool *pool, const void *task, const void *fn),
-	TP_ARGS(pool, task, fn),
-	TP_STRUCT__entry(__array(char, pool, WQPOOL_NAME_LEN)
-			 __field(const void *, task)
-			 __field(const void *, fn)),
-	TP_fast_assign(strscpy_pad(__entry->pool, pool->name, WQPOOL_NAME_LEN);
-		       __entry->task = task;
-		       __entry->fn = fn;),
-	TP_printk("pool=%s task=%p fn=%ps", __entry->pool, __entry->task, __entry->fn));
+		    TP_PROTO(struct wqpool *pool, const void *task, const void *fn),
+		    TP_ARGS(pool, task, fn),
+		    TP_STRUCT__entry(__array(char, pool, WQPOOL_NAME_LEN)
+				     __field(const void *, task)
+				     __field(const void *, fn)),
+		    TP_fast_assign(strscpy_pad(__entry->pool, pool->name, WQPOOL_NAME_LEN);
+				   __entry->task = task;
+				   __entry->fn = fn;),
+		    TP_printk("pool=%s task=%p fn=%ps", __entry->pool, __entry->task,
+			      __entry->fn));
 
 DEFINE_EVENT(wqpool_task, wqpool_submit,
 	     TP_PROTO(struct wqpool *pool, const void *task, const void *fn),
@@ -47,13 +48,13 @@ TRACE_EVENT(wqpool_end,
 		      __entry->fn, __entry->result));
 
 DECLARE_EVENT_CLASS(wqpool_worker,
-	TP_PROTO(struct wqpool *pool, pid_t pid),
-	TP_ARGS(pool, pid),
-	TP_STRUCT__entry(__array(char, pool, WQPOOL_NAME_LEN)
-			 __field(pid_t, pid)),
-	TP_fast_assign(strscpy_pad(__entry->pool, pool->name, WQPOOL_NAME_LEN);
-		       __entry->pid = pid;),
-	TP_printk("pool=%s worker=%d", __entry->pool, __entry->pid));
+		    TP_PROTO(struct wqpool *pool, pid_t pid),
+		    TP_ARGS(pool, pid),
+		    TP_STRUCT__entry(__array(char, pool, WQPOOL_NAME_LEN)
+				     __field(pid_t, pid)),
+		    TP_fast_assign(strscpy_pad(__entry->pool, pool->name, WQPOOL_NAME_LEN);
+				   __entry->pid = pid;),
+		    TP_printk("pool=%s worker=%d", __entry->pool, __entry->pid));
 
 DEFINE_EVENT(wqpool_worker, wqpool_spawn,
 	     TP_PROTO(struct wqpool *pool, pid_t pid),

@@ -22,7 +22,7 @@ struct flusher {
 
 #ifdef CONFIG_LOCKDEP
 /* Lockdep compares the names of a class by their address. */
-const char wqpool_task_class_name[] = "wqpool_task";
+const char *const wqpool_task_class_name = "wqpool_task";
 #endif
 
 void wqpool_waiter_init(struct wqpool *pool, struct wqpool_waiter *waiter, bool may_spin)
@@ -184,7 +184,8 @@ void wqpool_wait_for_runs(struct wqpool *pool, struct wqpool_task *task)
 	local_irq_enable();
 
 	if (waiters)
-		wqpool_waiter_sleep(pool, &waiter, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT, NULL);
+		wqpool_waiter_sleep(pool, &waiter, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT,
+				    NULL);
 }
 
 /**

@@ -147,7 +147,7 @@ static int call_task(struct wqpool_worker *worker)
 	result = worker->fn(worker->task);
 	lock_map_release(&task_map);
 	lock_map_release(&worker->pool->lockdep_map);
-	WARN_ONCE(in_atomic() || lockdep_depth(current),
+	WARN_ONCE(preempt_count() || lockdep_depth(current),
 		  "wqpool: %s: %ps returned with a lock held\n", worker->pool->name, worker->fn);
 	return result;
 }
@@ -161,9 +161,9 @@ static void record_times(struct wqpool_stats *totals, u64 wait_ns, u64 run_ns)
 	totals->run_max_ns = max(totals->run_max_ns, run_ns);
 }
 
-static void run_task(struct wqpool_worker *worker, struct wqpool_task *task)
+static void run_task(struct wqpool *pool, struct wqpool_worker *worker, struct wqpool_task *task)
+	__must_hold(&pool->lock)
 {
-	struct wqpool *pool = worker->pool;
 	u64 start_ns = 0, end_ns = 0;
 	int result;
 
@@ -311,7 +311,7 @@ int wqpool_worker_main(void *arg)
 				go_idle(worker);
 			continue;
 		}
-		run_task(worker, task);
+		run_task(pool, worker, task);
 		if (unlikely(need_resched() || !(++runs % RESCHED_INTERVAL)) &&
 		    READ_ONCE(pool->fifo.head))
 			pause_between_runs(pool);

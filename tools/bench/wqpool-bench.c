@@ -189,7 +189,7 @@ int main(int argc, char **argv)
 {
 	count = argc >= 4 ? strtoul(argv[2], NULL, 10) : 0;
 	if (!count)
-		errx(2, "usage: wqpool-bench device|io_uring|command COUNT BATCH|COMMAND [CLIENTS]");
+		errx(2, "usage: wqpool-bench CONTESTANT COUNT BATCH|COMMAND [CLIENTS]");
 	batch = strtoul(argv[3], NULL, 10);
 	clients = argc > 4 ? strtoul(argv[4], NULL, 10) : 1;
 	printf("%.0f\n", (strcmp(argv[1], "command") ? time_nops(argv[1]) : time_command(argv[3])) /

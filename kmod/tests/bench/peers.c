@@ -145,8 +145,11 @@ void peer_destroy(struct trial *trial)
 
 static int next_cpu(struct trial *trial)
 {
-	unsigned int cpu = cpumask_next(READ_ONCE(trial->next_cpu), cpu_online_mask);
+	unsigned int cpu;
 
+	if (trial->peer != PEER_SPREAD)
+		return WORK_CPU_UNBOUND;
+	cpu = cpumask_next(READ_ONCE(trial->next_cpu), cpu_online_mask);
 	if (cpu >= nr_cpu_ids)
 		cpu = cpumask_first(cpu_online_mask);
 	WRITE_ONCE(trial->next_cpu, cpu);
@@ -202,8 +205,7 @@ void peer_submit(struct trial *trial, struct job *jobs, unsigned int count)
 		for (job = jobs; job < end; job++) {
 			if (trial->bounded)
 				down(&trial->room);
-			queue_work_on(trial->peer == PEER_SPREAD ? next_cpu(trial) : WORK_CPU_UNBOUND,
-				      trial->wq, &job->work);
+			queue_work_on(next_cpu(trial), trial->wq, &job->work);
 		}
 		break;
 	case PEER_KTHREAD_WORKER:

@@ -52,7 +52,8 @@ int bench_burst(struct trial *trial)
 	if (thread)
 		kthread_stop_put(thread);
 	if (trial->peer == PEER_IDEAL)
-		trial->elapsed_ns = div_u64(trial->elapsed_ns, min(trial->capacity, num_online_cpus()));
+		trial->elapsed_ns = div_u64(trial->elapsed_ns,
+					    min(trial->capacity, num_online_cpus()));
 	return 0;
 }
 
@@ -126,7 +127,7 @@ int bench_trickle(struct trial *trial)
 	meter_start(trial);
 	for (i = 0; i < trial->tasks; i++) {
 		peer_submit(trial, trial->jobs + i, 1);
-		usleep_range(TRICKLE_GAP_US, TRICKLE_GAP_US);
+		usleep_range(TRICKLE_GAP_US, TRICKLE_GAP_US + 1);
 	}
 	peer_flush(trial);
 	meter_stop(trial);
