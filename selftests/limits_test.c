@@ -250,6 +250,26 @@ TEST_F(dev, buffers_are_charged_to_the_cgroup_until_collected)
 	WAIT_FOR(charged() - before < CGROUP_SLACK);
 }
 
+/* The victim is killed by its cgroup, or is told ENOMEM; it must not get what it asks for. */
+TEST_F(dev, cgroup_limit_holds)
+{
+	struct wqpool_request request = sized(types.nop, 0, MIB);
+	struct wqpool_io io = io_of(copies_of(&request, 64), 64, NULL, 0);
+	pid_t victim;
+	int status;
+
+	create_cgroup();
+	set_number(CGROUP "memory.max", 8 * MIB);
+	victim = fork();
+	if (!victim) {
+		join_cgroup();
+		_exit(do_io(open_client(0), &io) != -ENOMEM);
+	}
+	status = status_of(victim);
+	EXPECT_TRUE(status == 0 || status == SIGKILL);
+	WAIT_FOR(charged() < CGROUP_SLACK);
+}
+
 TEST_F_TIMEOUT(dev, memory_stays_flat, LONG_CASE_SECONDS)
 {
 	long long before = enter_cgroup();

@@ -43,7 +43,7 @@ with_device() {
 torture() {
 	local left=$((end - $(date +%s)))
 
-	TORTURE_SECONDS=$((left > seconds / 2 ? left : seconds / 2)) \
+	FLOOD_PERCENT=70 TORTURE_SECONDS=$((left > seconds / 2 ? left : seconds / 2)) \
 		sh "$(dirname "$0")/torture_test.sh" | tee /tmp/torture.log
 	grep '^# .* tasks checked' /tmp/torture.log >>"$log" && ! grep -q '^not ok' /tmp/torture.log
 }

@@ -204,7 +204,7 @@ static inline long make_state(struct wqpool *pool, long place_and_flags)
 }
 
 /* A task's state, once any submitter has made up its mind. */
-static inline long wqpool_settled_state(const struct wqpool_task *task)
+static inline long wqpool_settled_state(struct wqpool_task *task)
 {
 	/* Pairs with each release of a claim, as in publish(). */
 	return atomic_long_cond_read_acquire(&task->state, VAL != PLACE_CLAIMED);
