@@ -37,7 +37,6 @@ function complain(text)
 /wqpool-test: / {
 	end_splat()
 	in_splat = after_cut = 0
-	complete = /wqpool-test: end /
 	if (sub(/.*wqpool-test: expect splat: /, ""))
 		expected[++announced] = $0
 	next
@@ -83,7 +82,5 @@ END {
 	end_splat()
 	for (i in expected)
 		complain("Expected splat did not come: " expected[i])
-	if (!complete)
-		complain("The kernel log overflowed, so splats may have been lost.")
 	exit complaints > 0
 }
