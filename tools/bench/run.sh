@@ -43,7 +43,7 @@ files() {
 
 	if [ ! -d "$dir" ]; then
 		mkdir "$dir"
-		head -c $(($2 * $3)) /dev/urandom | (cd "$dir" && split -a 4 -b "$3")
+		head -c $(($2 * $3)) /dev/urandom | (cd "$dir" && $gnu/split -a 4 -b "$3")
 		(cd "$dir" && printf '%s\n' * | tee ../"$2.list" | xargs $gnu/sha256sum) |
 			sort >"$dir.sums"
 	fi

@@ -100,7 +100,8 @@ add_userland() {
 	add_programs /selftests "${programs[@]/#/$user/selftests/}"
 	find "$user/tools" -maxdepth 1 -name '*.so*' -exec cp -Pt "$root/usr/lib" {} +
 	if [[ $arch == x86_64 ]]; then
-		mapfile -t tools < <(type -P {md5,sha1,sha224,sha256,sha384,sha512,b2}sum xargs bash)
+		mapfile -t tools < <(type -P {md5,sha1,sha224,sha256,sha384,sha512,b2}sum \
+			xargs bash split)
 		add_programs /usr/gnu/bin "${tools[@]}"
 		# glibc loads this when a thread exits or is cancelled.
 		cp "$(gcc -print-file-name=libgcc_s.so.1)" "$root/usr/lib"

@@ -162,7 +162,7 @@ static int plug_cards(struct kunit *test)
 		return -ENOMEM;
 	test->priv = cards;
 	for (i = 0; i < NR_CARDS; i++) {
-		cards[i] = root_device_register(names[i]);
+		cards[i] = __root_device_register(names[i], NULL);
 		if (IS_ERR(cards[i]))
 			return PTR_ERR(cards[i]);
 	}
