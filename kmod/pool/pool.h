@@ -75,6 +75,9 @@ enum wqpool_place {
 
 #define WQPOOL_BUSY_BITS 7
 
+/* The longest poll: about the cost of sleeping and being woken from a deep idle state. */
+#define WQPOOL_SPIN_NS	(30 * NSEC_PER_USEC)
+
 struct wqpool_settings {
 	unsigned int capacity;
 	unsigned int queue_depth;
@@ -110,6 +113,9 @@ struct wqpool {
 	unsigned int nr_waiters;		/* L */
 	struct wqpool_spin worker_spin;		/* L */
 	struct wqpool_spin waiter_spin;		/* L */
+	struct wqpool_spin standby_spin;	/* L */
+	unsigned int standby_ns;		/* L: the length of a window */
+	unsigned int standby_windows;		/* L: left before the pace is measured again */
 	bool spawning;				/* L: spawn_work will look again */
 	bool reaping;				/* L: so will reap_work */
 	bool watching;				/* L: and watch_work */
@@ -166,6 +172,9 @@ struct wqpool_worker {
 	const void *label_fn;			/* W, and cleared under L */
 	const char *label;			/* W, and cleared under L */
 	pid_t client;				/* W, and cleared under L */
+
+	u64 sample_ns;				/* W: since when it has run without a break */
+	u64 sample_completed;			/* W: the pool's count at that time */
 
 	bool retired;				/* R */
 	struct list_head idle_node;		/* L: empty unless idle */
@@ -282,6 +291,11 @@ bool wqpool_waiters_full(struct wqpool *pool);
 int wqpool_worker_main(void *arg);
 void wqpool_kick(struct wqpool *pool);
 void wqpool_end_run(struct wqpool_worker *worker, int result);
+bool wqpool_search(struct wqpool *pool, bool (*ready)(void *arg), void *arg);
+
+/* spin.c, standby.c */
+bool wqpool_cpu_is_spare(void);
+bool wqpool_stand_by(struct wqpool_worker *worker);
 
 /* manager.c */
 extern struct workqueue_struct *wqpool_manager_wq;

@@ -8,12 +8,10 @@
 
 #include "pool.h"
 
-/* About the cost of sleeping and being woken from a deep idle state. */
-#define SPIN_NS		(30 * NSEC_PER_USEC)
 #define MAX_BACKOFF	63
 #define POLLS_PER_CHECK	4
 
-static bool cpu_is_spare(void)
+bool wqpool_cpu_is_spare(void)
 {
 	return !need_resched() && single_task_running();
 }
@@ -21,7 +19,7 @@ static bool cpu_is_spare(void)
 /* Assumes that the poll will fail; wqpool_spin_paid() says otherwise. */
 bool wqpool_spin_worthwhile(struct wqpool_spin *spin)
 {
-	if (num_online_cpus() == 1 || !cpu_is_spare())
+	if (num_online_cpus() == 1 || !wqpool_cpu_is_spare())
 		return false;
 	if (spin->skip) {
 		spin->skip--;
@@ -51,10 +49,10 @@ bool wqpool_spin_until(bool (*ready)(void *arg), void *arg)
 		if (++polls % POLLS_PER_CHECK)
 			continue;
 		if (!deadline)
-			deadline = local_clock() + SPIN_NS;
+			deadline = local_clock() + WQPOOL_SPIN_NS;
 		else if (local_clock() > deadline)
 			break;
-		if (!cpu_is_spare())
+		if (!wqpool_cpu_is_spare())
 			break;
 	}
 	preempt_enable();

@@ -192,27 +192,32 @@ static bool work_appeared(void *arg)
 	return READ_ONCE(worker->pool->fifo.head) || READ_ONCE(worker->retired);
 }
 
-/* Stay awake for a moment, if nobody else is and it has paid lately. Returns true if it paid. */
-static bool poll_for_work(struct wqpool_worker *worker)
+/* Poll until @ready(@arg), as a searcher and without the lock. */
+bool wqpool_search(struct wqpool *pool, bool (*ready)(void *arg), void *arg)
 {
-	struct wqpool *pool = worker->pool;
 	bool found;
-
-	if ((pool->flags & WQPOOL_NO_SPIN) || !wqpool_unattended(pool) ||
-	    !wqpool_spin_worthwhile(&pool->worker_spin))
-		return false;
 
 	add_searching(pool, 1);
 	/* Submitters count on a searcher, so it must not be left waiting for a CPU. */
 	preempt_disable();
 	raw_spin_unlock_irq(&pool->lock);
-	found = wqpool_spin_until(work_appeared, worker);
+	found = wqpool_spin_until(ready, arg);
 	raw_spin_lock_irq(&pool->lock);
 	preempt_enable();
 	add_searching(pool, -1);
-	if (found)
-		wqpool_spin_paid(&pool->worker_spin);
 	return found;
+}
+
+/* Stay awake for a moment, if nobody else is and it has paid lately. Returns true if it paid. */
+static bool poll_for_work(struct wqpool_worker *worker)
+{
+	struct wqpool *pool = worker->pool;
+
+	if (!wqpool_unattended(pool) || !wqpool_spin_worthwhile(&pool->worker_spin) ||
+	    !wqpool_search(pool, work_appeared, worker))
+		return false;
+	wqpool_spin_paid(&pool->worker_spin);
+	return true;
 }
 
 static void heed_freezer(struct wqpool *pool)
@@ -289,6 +294,7 @@ int wqpool_worker_main(void *arg)
 {
 	struct wqpool_worker *worker = arg;
 	struct wqpool *pool = worker->pool;
+	bool may_spin = !(pool->flags & WQPOOL_NO_SPIN);
 	struct wqpool_task *task;
 	unsigned int runs = 0;
 
@@ -305,9 +311,13 @@ int wqpool_worker_main(void *arg)
 			wait_for_thaw(pool);
 			continue;
 		}
+		if (may_spin && pool->running && READ_ONCE(pool->fifo.head) &&
+		    wqpool_stand_by(worker))
+			continue;
 		task = wqpool_has_free_slot(pool) ? take_task(pool) : NULL;
 		if (!task) {
-			if (!poll_for_work(worker))
+			worker->sample_ns = 0;
+			if (!may_spin || !poll_for_work(worker))
 				go_idle(worker);
 			continue;
 		}
