@@ -62,7 +62,7 @@ function complain(text)
 		begin_splat()
 }
 
-/^(watchdog: )?(BUG|WARNING|UBSAN)[: ]|^kernel BUG at|^Unable to handle kernel|^Kernel panic/ ||
+/^(watchdog: |\[ )?(BUG|WARNING|UBSAN)[: ]|^kernel BUG at|^Unable to handle kernel|^Kernel panic/ ||
 /^(rcu: )?INFO: (task |rcu_|trying to register|possible )/ {
 	if (!after_cut)
 		begin_splat()
