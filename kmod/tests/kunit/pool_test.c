@@ -224,6 +224,15 @@ static void shrink_lowers_admission(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, result_of(test, call), 0);
 }
 
+static void shrink_takes_back_room_that_submitters_have_seen(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 3, .flags = WQPOOL_NO_QUEUE);
+
+	KUNIT_EXPECT_EQ(test, op_try_submit(hold(new_probe(test, pool))), 0);
+	KUNIT_EXPECT_EQ(test, wqpool_resize(pool, 1), 0);
+	KUNIT_EXPECT_EQ(test, op_try_submit(new_probe(test, pool)), -EAGAIN);
+}
+
 static void bad_resizes_change_nothing(struct kunit *test)
 {
 	static const unsigned int bad[] = { 0, 1, WQPOOL_MAX_WORKERS + 1, 1U << 31 };
@@ -387,6 +396,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(shrink_holds_back_new_tasks),
 	KUNIT_CASE(shrink_binds_idle_workers),
 	KUNIT_CASE(shrink_lowers_admission),
+	KUNIT_CASE(shrink_takes_back_room_that_submitters_have_seen),
 	KUNIT_CASE(bad_resizes_change_nothing),
 	KUNIT_CASE(close_refuses_and_lets_accepted_tasks_run),
 	KUNIT_CASE(close_wakes_every_sleeper),

@@ -165,6 +165,30 @@ static void bursts_of_sleepers_all_start(struct kunit *test)
 	expect_work_conserving(test, WQPOOL_FREEZABLE);
 }
 
+/* Empty tasks have a worker stand by, and it must come back when the others block. */
+static void sleepers_behind_a_flood_all_start(struct kunit *test)
+{
+	const int flood = 1000;
+	struct wqpool_task *tasks = zalloc(test, flood * sizeof(*tasks));
+	struct wqpool *pool = new_pool(test, .capacity = 2, .min_workers = 2);
+
+	for (int round = 0; round < 10; round++) {
+		struct probe *first = hold(new_probe(test, pool));
+		struct probe *second = hold(new_probe(test, pool));
+
+		for (int i = 0; i < flood; i++) {
+			wqpool_task_init(&tasks[i], succeed);
+			wqpool_queue(pool, &tasks[i]);
+		}
+		enqueue(test, first);
+		enqueue(test, second);
+		AWAIT(test, starts(first) && starts(second));
+		release_all(test);
+		drain(test, pool);
+	}
+	EXPECT_STAT(test, pool, completed, 10 * (flood + 2));
+}
+
 static void submit_meets_a_worker_going_idle(struct kunit *test)
 {
 	struct probe *p = new_probe(test, new_pool(test, .capacity = 1,
@@ -361,6 +385,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(reused_address_with_a_new_function_is_another_task),
 	KUNIT_CASE(reused_address_with_the_same_function_is_not_reentered),
 	KUNIT_CASE(bursts_of_sleepers_all_start),
+	KUNIT_CASE(sleepers_behind_a_flood_all_start),
 	KUNIT_CASE(submit_meets_a_worker_going_idle),
 	KUNIT_CASE(task_may_free_itself),
 	KUNIT_CASE(pool_leaves_an_entered_task_alone),
