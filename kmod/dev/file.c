@@ -89,9 +89,6 @@ static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
 	const struct cred *own_cred;
 	ssize_t len;
 
-	/* The submitter can still change the flags. */
-	if (READ_ONCE(job->file->f_flags) & O_DIRECT)
-		return -EOPNOTSUPP;
 	if (!job->read_buffer) {
 		job->read_size = clamp_t(loff_t, i_size_read(file_inode(job->file)), SZ_4K,
 					 READ_SIZE_MAX);
@@ -99,6 +96,10 @@ static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
 		if (!job->read_buffer)
 			return -ENOMEM;
 	}
+
+	/* The submitter can still change the flags. */
+	if (READ_ONCE(job->file->f_flags) & O_DIRECT)
+		return -EOPNOTSUPP;
 
 	/* A worker that oopses in the read drops a reference to these: better leaked than freed. */
 	own_cred = override_creds(get_cred(job->cred));

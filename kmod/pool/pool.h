@@ -114,8 +114,6 @@ struct wqpool {
 	struct wqpool_spin worker_spin;		/* L */
 	struct wqpool_spin waiter_spin;		/* L */
 	struct wqpool_spin standby_spin;	/* L */
-	unsigned int standby_ns;		/* L: the length of a window */
-	unsigned int standby_windows;		/* L: left before the pace is measured again */
 	bool spawning;				/* L: spawn_work will look again */
 	bool reaping;				/* L: so will reap_work */
 	bool watching;				/* L: and watch_work */
@@ -175,6 +173,8 @@ struct wqpool_worker {
 
 	u64 sample_ns;				/* W: since when it has run without a break */
 	u64 sample_completed;			/* W: the pool's count at that time */
+	unsigned int standby_ns;		/* W: the length of a window */
+	unsigned int standby_windows;		/* W: left before it must take part again */
 
 	bool retired;				/* R */
 	struct list_head idle_node;		/* L: empty unless idle */

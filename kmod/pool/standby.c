@@ -31,8 +31,8 @@ static void measure_pace(struct wqpool_worker *worker)
 		if (__is_defined(WQPOOL_DEBUG))
 			window_ns /= 16;
 		if (window_ns < WQPOOL_SPIN_NS && wqpool_spin_worthwhile(&pool->standby_spin)) {
-			pool->standby_ns = window_ns;
-			pool->standby_windows = MAX_WINDOWS;
+			worker->standby_ns = window_ns;
+			worker->standby_windows = MAX_WINDOWS;
 		}
 	}
 	worker->sample_ns = now;
@@ -50,20 +50,22 @@ bool wqpool_stand_by(struct wqpool_worker *worker)
 	struct wqpool *pool = worker->pool;
 	u64 before = pool->completed, deadline;
 
-	if (!pool->standby_windows) {
+	if (!worker->standby_windows) {
 		measure_pace(worker);
 		return false;
 	}
-	if (pool->searching || !wqpool_cpu_is_spare())
-		return false;
-
 	worker->sample_ns = 0;
-	pool->standby_windows--;
-	deadline = local_clock() + pool->standby_ns;
+	if (pool->searching || !wqpool_cpu_is_spare()) {
+		worker->standby_windows = 0;
+		return false;
+	}
+
+	worker->standby_windows--;
+	deadline = local_clock() + worker->standby_ns;
 	wqpool_search(pool, time_is_up, &deadline);
 	if (pool->completed - before >= WINDOW_TASKS)
 		wqpool_spin_paid(&pool->standby_spin);
-	else if (READ_ONCE(pool->fifo.head))
-		pool->standby_windows = 0;
+	else
+		worker->standby_windows = 0;
 	return true;
 }

@@ -135,14 +135,29 @@ static __always_inline void kick_unlocked(struct wqpool *pool)
 	raw_spin_unlock(&pool->lock);
 }
 
+/* Turning interrupts back on does not preempt, and a worker that we woke may outrank us. */
+static __always_inline unsigned long begin_lockless(void)
+{
+	unsigned long flags;
+
+	preempt_disable();
+	local_irq_save(flags);
+	return flags;
+}
+
+static __always_inline void end_lockless(unsigned long flags)
+{
+	local_irq_restore(flags);
+	preempt_enable();
+}
+
 /* Returns 0, -EALREADY, or some other errno if the lock must decide. */
 static __always_inline int submit_fast(struct wqpool *pool, struct wqpool_task *task, u64 until)
 {
-	unsigned long flags;
+	unsigned long flags = begin_lockless();
 	u64 ticket;
 	int err = 0;
 
-	local_irq_save(flags);
 	if (unlikely(!try_claim(task))) {
 		err = wqpool_is_closed(pool) ? -ESHUTDOWN : wqpool_claim(task);
 		if (err)
@@ -157,7 +172,7 @@ static __always_inline int submit_fast(struct wqpool *pool, struct wqpool_task *
 	if (append(pool, task, 0))
 		kick_unlocked(pool);
 out:
-	local_irq_restore(flags);
+	end_lockless(flags);
 	return err;
 }
 
@@ -298,16 +313,17 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 	}
 	wqpool_count_refusal(pool, err);
 	if (sleep) {
-		deep = pool->limits.queue_depth >= DOZE_DEPTH;
+		deep = pool->limits.queue_depth >= DOZE_DEPTH && hrtimer_resolution <= DOZE_NS;
 		wqpool_waiter_init(pool, &sleeper.waiter, !deep);
 		list_add_tail(&sleeper.waiter.node, &pool->sleepers);
 		pool->nr_waiters++;
 	}
-	raw_spin_unlock(&pool->lock);
 	/* Once unlocked, a sleeper's pool can be destroyed: only RCU keeps it. */
+	preempt_disable();
+	raw_spin_unlock_irqrestore(&pool->lock, flags);
 	if (sleep && timeout == MAX_SCHEDULE_TIMEOUT)
 		wqpool_may_wait_for_pool(pool);
-	local_irq_restore(flags);
+	preempt_enable();
 
 	if (!sleep)
 		return err;
@@ -429,9 +445,9 @@ unsigned int wqpool_submit_batch(struct wqpool *pool, struct wqpool_task *const 
 	unsigned long flags;
 
 	for (done = 0; done < count; done += step ?: 1) {
-		local_irq_save(flags);
+		flags = begin_lockless();
 		step = submit_chunk(pool, tasks + done, min_t(u32, count - done, BATCH_CHUNK));
-		local_irq_restore(flags);
+		end_lockless(flags);
 		if (!step && wqpool_submit_locked(pool, tasks[done], NULL, TASK_RUNNING, 0))
 			break;
 	}

@@ -177,11 +177,12 @@ void wqpool_wait_for_runs(struct wqpool *pool, struct wqpool_task *task)
 		hlist_add_head(&waiter.run_node, waiters);
 	}
 	behind_others = waiters == &task->waiters && pool->limits.capacity == 1;
-	raw_spin_unlock(&pool->lock);
 	/* Once unlocked, a waiter's pool can be destroyed: only RCU keeps it. */
+	preempt_disable();
+	raw_spin_unlock_irq(&pool->lock);
 	if (behind_others)
 		wqpool_may_wait_for_pool(pool);
-	local_irq_enable();
+	preempt_enable();
 
 	if (waiters)
 		wqpool_waiter_sleep(pool, &waiter, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT,

@@ -250,6 +250,46 @@ static void bad_scheduling_changes_nothing(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, in_run(test, op_has_mask, p));
 }
 
+static int note_start(struct wqpool_task *task)
+{
+	WRITE_ONCE(container_of(task, struct probe, task)->order, 1);
+	return 0;
+}
+
+static long count_late_starts(struct probe *p)
+{
+	long late = 0;
+
+	wqpool_task_init(&p->task, note_start);
+	for (int i = 0; i < 30; i++) {
+		struct wqpool_task *task = &p->task;
+		int err;
+
+		WRITE_ONCE(p->order, 0);
+		if (i % 3 == 0)
+			err = !wqpool_queue(p->pool, task);
+		else if (i % 3 == 1)
+			err = !wqpool_submit_batch(p->pool, &task, 1);
+		else
+			err = wqpool_submit(p->pool, task);
+		late += err || !READ_ONCE(p->order);
+		wqpool_wait(p->pool, task);
+	}
+	return late;
+}
+
+static void fifo_worker_preempts_its_submitter(struct kunit *test)
+{
+	const struct cpumask *one = cpumask_of(cpumask_first(cpu_online_mask));
+	struct wqpool *pool;
+
+	if (!preempt_model_full())
+		kunit_skip(test, "needs a preemptible kernel");
+	pool = new_pool(test, .capacity = 1, .min_workers = 1, .fifo_priority = 10, .cpus = one);
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, one), 0);
+	KUNIT_EXPECT_EQ(test, count_late_starts(new_probe(test, pool)), 0);
+}
+
 static void only_freezable_pools_freeze(struct kunit *test)
 {
 	struct probe *freezable = occupy(test, new_pool(test, .flags = WQPOOL_FREEZABLE));
@@ -275,6 +315,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(mask_is_copied_and_outlives_reaping),
 	KUNIT_CASE(mask_changes_reach_every_worker),
 	KUNIT_CASE(bad_scheduling_changes_nothing),
+	KUNIT_CASE(fifo_worker_preempts_its_submitter),
 	KUNIT_CASE(only_freezable_pools_freeze),
 	{}
 };
