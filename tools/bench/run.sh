@@ -150,7 +150,7 @@ userspace() {
 	row 'hash, 8 files of 8 MiB' 1 wqpoolctl xargs-sha256sum files 8 8388608
 }
 
-modprobe wqpool_bench
+[ -d $bench ] || modprobe wqpool_bench
 work=$(mktemp -d)
 trap 'rm -rf "$work"; rmmod wqpool_bench' EXIT
 printf 'machine\tLinux %s, %s CPUs (%s), idle=%s\n' "$(uname -r)" "$cpus" \
