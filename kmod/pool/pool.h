@@ -269,7 +269,7 @@ extern const char *const wqpool_task_class_name;
 	struct lockdep_map map = STATIC_LOCKDEP_MAP_INIT(wqpool_task_class_name, fn)
 #else
 #define DEFINE_TASK_LOCKDEP_MAP(map, fn) \
-	typeof(fn) map __maybe_unused
+	int map __maybe_unused = sizeof(fn)
 #endif
 
 /* submit.c */
