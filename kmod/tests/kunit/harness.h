@@ -431,7 +431,7 @@ static inline void fixture_exit(struct kunit *test)
 		.exit = fixture_exit,			\
 		.test_cases = _cases,			\
 	};						\
-	kunit_test_suite(pool_suite);			\
-	MODULE_LICENSE("GPL")
+	MODULE_LICENSE("GPL");				\
+	kunit_test_suite(pool_suite)
 
 #endif /* WQPOOL_TEST_HARNESS_H */
