@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Types for trying, testing and measuring the device. */
-#include <linux/delay.h>
+#include <linux/ktime.h>
 #include <linux/minmax.h>
 #include <linux/sched.h>
 #include <linux/string.h>
@@ -48,16 +48,20 @@ static int spin_check(const struct wqpool_call *call)
 	return call->args[0] > WQPOOL_SPIN_MAX_US ? -ERANGE : 0;
 }
 
-/* Counts chunks, not the clock, so that time spent off the CPU does not count. */
+/* In chunks, so that time spent off the CPU hardly counts. */
 static int spin_run(struct wqpool_call *call)
 {
 	unsigned int left, chunk;
+	ktime_t until;
 
 	for (left = call->args[0]; left; left -= chunk) {
 		if (wqpool_cancelled())
 			return -ECANCELED;
 		chunk = min_t(unsigned int, left, SPIN_CHUNK_US);
-		udelay(chunk);
+		/* Not udelay(), whose calibration can be far off in a virtual machine. */
+		until = ktime_add_us(ktime_get(), chunk);
+		while (ktime_before(ktime_get(), until))
+			cpu_relax();
 		cond_resched();
 	}
 	return 0;
