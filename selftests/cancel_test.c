@@ -60,6 +60,19 @@ TEST_F(dev, every_request_with_the_tag_goes)
 	}
 }
 
+TEST_F(dev, request_that_starts_during_the_cancel_is_counted)
+{
+	for (int round = 0; round < 200; round++) {
+		struct wqpool_cancel cancel;
+
+		submit(self->fd, HELD(), 3);
+		cancel = cancel_all(self->fd);
+		ASSERT_EQ(3, cancel.removed + cancel.signalled);
+		for (int i = 0; i < 3; i++)
+			ASSERT_EQ(-ECANCELED, collect(self->fd).result);
+	}
+}
+
 TEST_F(dev, all_means_all_of_one_client)
 {
 	int other = open_client(0);

@@ -82,11 +82,15 @@ static void update_index(struct wqpool_client *client)
 }
 
 /* While a job is in the index its type is pinned, so its pool exists. */
-static void cancel_job(struct wqpool_job *job, struct wqpool_cancellation *cancel)
+static void cancel_job(struct wqpool_job *job, struct wqpool_cancellation *cancel, bool only_queued)
 {
+	struct wqpool *pool = job->reg->own_pool ?: wqpool_device_pool;
 	struct wqpool_client *client = job->client;
 
-	if (!wqpool_cancel(job->reg->own_pool ?: wqpool_device_pool, &job->task.task)) {
+	if (only_queued) {
+		if (!wqpool_unqueue(pool, &job->task.task))
+			return;
+	} else if (!wqpool_cancel(pool, &job->task.task)) {
 		cancel->signalled++;
 		return;
 	}
@@ -104,12 +108,10 @@ static void cancel_matching(struct wqpool_client *client, struct wqpool_cancella
 	struct position pos = { .tag = cancel->first_tag };
 	struct wqpool_job *job;
 
-	cancel->signalled = 0;
 	while ((job = first_after(client, pos)) && job->tag <= cancel->last_tag) {
 		pos = position_of(&job->index_node);
-		if ((!cancel->reg || job->reg == cancel->reg) &&
-		    (!only_queued || wqpool_pending(&job->task.task)))
-			cancel_job(job, cancel);
+		if (!cancel->reg || job->reg == cancel->reg)
+			cancel_job(job, cancel, only_queued);
 		let_others_in(client);
 	}
 }

@@ -113,6 +113,16 @@ bool wqpool_withdraw(struct wqpool *pool, struct wqpool_task *task, long disable
 	return true;
 }
 
+bool wqpool_unqueue(struct wqpool *pool, struct wqpool_task *task)
+{
+	bool removed;
+
+	raw_spin_lock_irq(&pool->lock);
+	removed = wqpool_withdraw(pool, task, 0, false);
+	raw_spin_unlock_irq(&pool->lock);
+	return removed;
+}
+
 /* Let the current run of @worker know that it is no longer wanted. */
 void wqpool_interrupt(struct wqpool_worker *worker)
 {

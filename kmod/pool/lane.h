@@ -36,6 +36,9 @@ void wqpool_lane_init(struct wqpool_lane *lane, struct wqpool *pool);
 int wqpool_lane_submit(struct wqpool_lane *lane, struct wqpool_lane_task *const *tasks,
 		       unsigned int count);
 
+/* As wqpool_cancel(), but a run that has started is left alone. Process context. */
+bool wqpool_unqueue(struct wqpool *pool, struct wqpool_task *task);
+
 /* The front end does its own admission, by the pool's settings. These take no lock. */
 unsigned int wqpool_limit(const struct wqpool *pool);	/* capacity + depth, saturating */
 bool wqpool_is_closed(const struct wqpool *pool);

@@ -98,14 +98,10 @@ static int help(struct wqpool_task *task)
 static void dismiss_helpers(struct loop *loop)
 {
 	struct helper *helper = loop->helpers;
-	bool removed;
 
 	do {
 		/* Not wqpool_cancel(): a running helper has indices to finish. */
-		raw_spin_lock_irq(&loop->pool->lock);
-		removed = wqpool_withdraw(loop->pool, &helper->task, 0, false);
-		raw_spin_unlock_irq(&loop->pool->lock);
-		if (!removed)
+		if (!wqpool_unqueue(loop->pool, &helper->task))
 			wqpool_wait_for_runs(loop->pool, &helper->task);
 		if (helper->working)
 			atomic_cmpxchg(&loop->error, 0, -EOWNERDEAD);
