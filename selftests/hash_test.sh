@@ -11,7 +11,7 @@ nl='
 
 # same DESCRIPTION SCRIPT: with "sum" as either program, the output and status agree.
 same() {
-	if [ -d $gnu ]; then
+	if [ -x $gnu/sha256sum ]; then
 		check "$1" compare "$2"
 	else
 		skip "$1" 'no coreutils'
