@@ -1,15 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-# DKMS names the kernel to build for in KERNELRELEASE.
-KDIR ?= /lib/modules/$(or $(KERNELRELEASE),$(shell uname -r))/build
+KDIR ?= /lib/modules/$(shell uname -r)/build
 MINUTES ?= 30
 IDLE ?= poll normal
 FILES ?= Makefile Kbuild LICENSES/GPL-2.0-only.txt
 
+vm_options = $(if $(filter 1,$(KVM)),--kvm) $(if $(SEED),--env SEED=$(SEED))
+# Quoted, as they may be patterns.
+suites = $(foreach suite,$(SUITE),'$(suite)')
+
 # $(call vm,KERNEL): the runner, on that kernel unless the user names another.
 vm = tools/vm/run \
 	$(if $(KIMAGE),--kdir '$(KDIR)' --image '$(KIMAGE)',--kernel $(or $(KERNEL),$1)) \
-	$(if $(CPUS),--cpus $(CPUS)) $(if $(KVM),--kvm) $(if $(SEED),--env SEED=$(SEED))
+	$(if $(CPUS),--cpus $(CPUS)) $(vm_options)
 
 all: modules tools
 
@@ -28,13 +31,13 @@ shell:
 	@$(call vm,stock-6.12) $(addprefix --file ,$(FILES)) $(VMFLAGS) --shell
 
 check:
-	@$(call vm,debug-6.12) $(VMFLAGS) $(SUITE)
+	@$(call vm,debug-6.12) $(VMFLAGS) $(suites)
 
 check-all:
-	@tools/vm/matrix $(VMFLAGS) $(SUITE)
+	@tools/vm/matrix $(vm_options) $(VMFLAGS) $(suites)
 
 coverage:
-	@$(call vm,debug-6.12) --gcov --no-leak-scan $(VMFLAGS) $(SUITE)
+	@$(call vm,debug-6.12) --gcov --no-leak-scan $(VMFLAGS) $(suites)
 	@tools/vm/coverage build/$(if $(KIMAGE),custom,$(or $(KERNEL),debug-6.12))-gcov
 
 soak:
@@ -70,7 +73,8 @@ In QEMU, leaving this machine's kernel alone:
   soak       torture and fuzzing for MINUTES=30
   bench      the pool beside its peers; ROWS=REGEX picks rows, IDLE=poll one of the two runs
 These take KERNEL=NAME (or KDIR=DIR KIMAGE=FILE), CPUS=N, SEED=N, KVM=1, and
-VMFLAGS="..." for the other options of tools/vm/run --help.
+VMFLAGS="..." for the other options of tools/vm/run --help. check-all picks its
+own kernels and CPUs.
 
 On this machine:
   modules    wqpool.ko and the task types, for KDIR; WQPOOL_TESTS=1 adds samples and tests
