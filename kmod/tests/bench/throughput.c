@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Scenarios that time many plain tasks. */
 #include <linux/delay.h>
+#include <linux/irq_work.h>
 
 #include "bench.h"
 
-#define IRQ_PERIOD_US	20
 #define TRICKLE_GAP_US	1000
 
 struct producer {
 	struct trial *trial;
 	unsigned int first, count;
 	struct completion go, done;
-	struct hrtimer timer;
+	struct irq_work irq_work;
 };
 
 static int produce(void *arg)
@@ -57,36 +57,26 @@ int bench_burst(struct trial *trial)
 	return 0;
 }
 
-static enum hrtimer_restart interrupt(struct hrtimer *timer)
+static void interrupt(struct irq_work *irq_work)
 {
-	struct producer *producer = container_of(timer, struct producer, timer);
-	struct trial *trial = producer->trial;
-	unsigned int count = min(trial->size, trial->tasks - producer->first);
+	struct producer *producer = container_of(irq_work, struct producer, irq_work);
 
-	peer_submit(trial, trial->jobs + producer->first, count);
-	producer->first += count;
-	if (producer->first == trial->tasks) {
-		complete(&producer->done);
-		return HRTIMER_NORESTART;
-	}
-	hrtimer_set_expires(timer, ktime_add_us(ktime_get(), IRQ_PERIOD_US));
-	return HRTIMER_RESTART;
+	peer_submit(producer->trial, producer->trial->jobs + producer->first, producer->count);
 }
 
-/* From a hard interrupt, size tasks in each. */
+/* From hard interrupts, back to back, with size tasks in each. */
 int bench_irq_burst(struct trial *trial)
 {
-	struct producer producer = { .trial = trial };
+	struct producer producer = { .trial = trial, .irq_work = IRQ_WORK_INIT_HARD(interrupt) };
 
-	init_completion(&producer.done);
-	hrtimer_setup_on_stack(&producer.timer, interrupt, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	meter_start(trial);
-	hrtimer_start(&producer.timer, 0, HRTIMER_MODE_REL_HARD);
-	wait_for_completion(&producer.done);
+	for (; producer.first < trial->tasks; producer.first += producer.count) {
+		producer.count = min(trial->size, trial->tasks - producer.first);
+		irq_work_queue(&producer.irq_work);
+		irq_work_sync(&producer.irq_work);
+	}
 	peer_flush(trial);
 	meter_stop(trial);
-	hrtimer_cancel(&producer.timer);
-	destroy_hrtimer_on_stack(&producer.timer);
 	return 0;
 }
 
@@ -195,7 +185,7 @@ int bench_cancel(struct trial *trial)
 	return 0;
 }
 
-/* Create a contestant and destroy it; if size is 2, run one task in between. */
+/* Create a contestant and destroy it. */
 int bench_create(struct trial *trial)
 {
 	unsigned int i;
@@ -203,10 +193,7 @@ int bench_create(struct trial *trial)
 
 	meter_start(trial);
 	for (i = 0; i < trial->tasks && !err; i++) {
-		if (trial->size == 2)
-			peer_submit(trial, trial->jobs + i, 1);
-		else
-			job_run(trial->jobs + i);
+		job_run(trial->jobs + i);
 		peer_destroy(trial);
 		err = peer_create(trial);
 	}
