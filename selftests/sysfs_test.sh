@@ -170,7 +170,12 @@ tell hold 1
 check "depth 0 takes the capacity" submit 3
 check "and nothing beyond" fails_with "temporarily unavailable" submit 1
 
-check "the pool is destroyed" rmmod wqpool_puppet
+tell linger 1
+rmmod wqpool_puppet &
+check "a destroy closes the pool" wait_for is closed 1
+check "for good" fails_with "being destroyed" wqpoolctl reopen puppet
+tell hold 0
+check "the pool is destroyed" wait $!
 check "its directory goes" test ! -e $pool
 check "and its threads" test -z "$(grep -ls ^puppet/ /proc/[0-9]*/comm)"
 

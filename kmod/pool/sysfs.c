@@ -86,7 +86,7 @@ static int closed_store(struct wqpool *pool, size_t offset, const char *buf)
 		wqpool_close(pool);
 	else
 		wqpool_reopen(pool);
-	return 0;
+	return !closed && READ_ONCE(pool->dying) ? -EBUSY : 0;
 }
 
 static ssize_t timing_show(struct wqpool *pool, size_t offset, char *buf)

@@ -19,6 +19,10 @@ static bool hold;
 module_param(hold, bool, 0644);
 MODULE_PARM_DESC(hold, "Keep tasks from ending");
 
+static bool linger;
+module_param(linger, bool, 0644);
+MODULE_PARM_DESC(linger, "Go on holding tasks during unload");
+
 static bool stream;
 module_param(stream, bool, 0644);
 MODULE_PARM_DESC(stream, "Have a timer submit tasks on every tick");
@@ -200,7 +204,8 @@ module_init(puppet_init);
 static void __exit puppet_exit(void)
 {
 	timer_delete_sync(&ticker);
-	WRITE_ONCE(hold, false);
+	if (!READ_ONCE(linger))
+		WRITE_ONCE(hold, false);
 	wqpool_destroy(pool);
 	kthread_stop_put(witness);
 }

@@ -93,7 +93,7 @@ static __noreturn void no_such_pool(const char *name)
 	die("no pool is called '%s'; 'wqpoolctl stats' lists them", name);
 }
 
-void require_pool(const char *name)
+static void require_pool(const char *name)
 {
 	char path[PATH_MAX];
 
@@ -160,6 +160,8 @@ void pool_complain_of_write(const char *name, enum key key, const char *text, in
 	key_path(path, name, key);
 	if (err == -EINVAL || err == -ERANGE)
 		complain("%s cannot be '%s'; it takes %s", keys[key].name, text, keys[key].accepts);
+	else if (err == -EBUSY)
+		complain("the pool '%s' is being destroyed, and stays closed", name);
 	else if (!stat(path, &status) && !(status.st_mode & 0200))
 		complain("the pool '%s' is read-only; its driver must create it with WQPOOL_SYSFS",
 			 name);

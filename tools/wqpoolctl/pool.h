@@ -46,7 +46,6 @@ void pool_free(struct pool *pool);
 
 void require_module(void);
 const char *pool_operand(int argc, char **argv);
-void require_pool(const char *name);
 int pool_read_key(const char *name, enum key key, char text[MAX_VALUE_SIZE]);
 int pool_write_key(const char *name, enum key key, const char *text);
 void pool_complain_of_write(const char *name, enum key key, const char *text, int err);
