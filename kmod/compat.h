@@ -18,6 +18,10 @@
 #define timer_delete_sync	del_timer_sync
 #endif
 
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
 #ifndef lock_map_acquire_try
 #define lock_map_acquire_try(map)	lock_acquire_exclusive(map, 0, 1, NULL, _THIS_IP_)
 #endif

@@ -348,6 +348,21 @@ TEST_F(dev, completions_cut_short_keep_the_rest_in_order)
 	}
 }
 
+TEST_F(dev, long_collection_cut_short_keeps_the_rest_in_order)
+{
+	const int total = 400, fit = 200;
+	struct wqpool_io io = io_of(NULL, 0, before_hole(fit * sizeof(struct wqpool_completion)),
+				    total);
+
+	set_room(1, total);
+	submit(self->fd, REQUEST(types.nop), total);
+	WAIT_FOR(fdinfo(self->fd, "ready") == total);
+	EXPECT_EQ(-EFAULT, do_io(self->fd, &io));
+	ASSERT_EQ(fit, io.collected);
+	for (int tag = fit; tag < total; tag++)
+		ASSERT_EQ(tag, collect(self->fd).tag);
+}
+
 TEST_F(dev, collection_that_cannot_be_reported_loses_nothing)
 {
 	struct wqpool_completion completion;

@@ -25,11 +25,11 @@ struct wqpool_client *wqpool_client_open(void)
 	}
 
 	spin_lock_init(&client->lock);
-	client->wake_at = UINT_MAX;
+	spin_lock_init(&client->spares_lock);
+	client->wake_at = WQPOOL_NOT_AWAITED;
 	INIT_LIST_HEAD(&client->done);
 	INIT_LIST_HEAD(&client->unindexed);
 	client->index = RB_ROOT;
-	INIT_LIST_HEAD(&client->cache);
 	init_waitqueue_head(&client->collectors);
 	init_waitqueue_head(&client->watchers);
 	wqpool_lane_init(&client->lane, wqpool_device_pool);
@@ -52,6 +52,7 @@ static void free_client(struct wqpool_client *client)
 	xa_for_each(&client->own_lanes, id, lane)
 		kfree(lane);
 	xa_destroy(&client->own_lanes);
+	wqpool_jobs_free_spares(client);
 	wqpool_quota_put(client->quota);
 	kfree(client);
 }
@@ -71,8 +72,8 @@ static void put_closed_client(struct wqpool_client *client)
 void wqpool_client_close(struct wqpool_client *client)
 {
 	struct wqpool_cancellation all = { .last_tag = U64_MAX, .result = -ECANCELED };
-	struct wqpool_job *jobs[WQPOOL_CHUNK];
-	unsigned int count;
+	struct wqpool_job *job, *next;
+	LIST_HEAD(uncollected);
 
 	/* Still listed, so that unregistering a type need not wait for this walk. */
 	wqpool_client_cancel(client, &all);
@@ -85,11 +86,11 @@ void wqpool_client_close(struct wqpool_client *client)
 	client->unfinished++;
 	spin_unlock(&client->lock);
 
-	while ((count = wqpool_client_take(client, jobs, ARRAY_SIZE(jobs)))) {
-		wqpool_jobs_retire(client, jobs, count);
+	wqpool_client_take(client, &uncollected, UINT_MAX);
+	list_for_each_entry_safe(job, next, &uncollected, node) {
+		wqpool_jobs_retire(client, &job, 1);
 		cond_resched();
 	}
-	wqpool_jobs_free_cache(client);
 	mmdrop(client->mm);
 	put_closed_client(client);
 }
@@ -128,28 +129,35 @@ unsigned int wqpool_client_room(const struct wqpool_client *client)
 	return limit - min(limit, READ_ONCE(client->unfinished));
 }
 
-/*
- * Call it after adding to the done list. Sleepers join their queue and then
- * look under the lock, which is why waitqueue_active() needs no barrier.
- */
-void wqpool_client_notify(struct wqpool_client *client, __poll_t events)
+/* Sleepers join their queue and then look under the lock, so this needs no barrier. */
+static bool has_sleepers(struct wqpool_client *client, wait_queue_head_t *queue)
 {
 	lockdep_assert_held(&client->lock);
+	return waitqueue_active(queue); /* ordered by the lock */
+}
+
+/* Call it after adding to the done list. @made_room: one job fewer is unfinished. */
+void wqpool_client_notify(struct wqpool_client *client, bool made_room)
+{
+	__poll_t events = EPOLLIN | EPOLLRDNORM;
 
 	if (client->nr_done >= client->wake_at) {
-		client->wake_at = UINT_MAX;
-		wake_up_all(&client->collectors);
+		WRITE_ONCE(client->wake_at, WQPOOL_NOT_AWAITED);
+		if (has_sleepers(client, &client->collectors))
+			wake_up_all(&client->collectors);
 	}
+	if (!has_sleepers(client, &client->watchers))
+		return;
+	if (made_room && client->unfinished + 1 >= wqpool_limit(wqpool_device_pool))
+		events |= EPOLLOUT | EPOLLWRNORM;
 	/* Each completion is an edge, also when earlier ones are still there. */
-	if (waitqueue_active(&client->watchers))
-		wake_up_poll(&client->watchers, EPOLLIN | EPOLLRDNORM | events);
+	wake_up_poll(&client->watchers, events);
 }
 
 /* End a job that a pool accepted. The job, and a closed client, may be gone on return. */
 void wqpool_client_finish(struct wqpool_job *job, int result)
 {
 	struct wqpool_client *client = job->client;
-	bool was_full;
 
 	if (job->file)
 		wqpool_job_end_reads(job);
@@ -167,40 +175,40 @@ void wqpool_client_finish(struct wqpool_job *job, int result)
 		return;
 	}
 
-	was_full = !wqpool_client_room(client);
 	WRITE_ONCE(client->unfinished, client->unfinished - 1);
 	list_add_tail(&job->node, &client->done);
 	WRITE_ONCE(client->nr_done, client->nr_done + 1);
-	wqpool_client_notify(client, was_full ? EPOLLOUT | EPOLLWRNORM : 0);
+	wqpool_client_notify(client, true);
 	spin_unlock(&client->lock);
 }
 
-/* Take up to @max of the oldest finished jobs. */
-unsigned int wqpool_client_take(struct wqpool_client *client, struct wqpool_job **jobs,
+/* Move up to @max of the oldest finished jobs to an empty list. Returns how many. */
+unsigned int wqpool_client_take(struct wqpool_client *client, struct list_head *jobs,
 				unsigned int max)
 {
+	struct list_head *last = &client->done;
 	unsigned int i, count;
 
 	spin_lock(&client->lock);
 	count = min(max, client->nr_done);
-	for (i = 0; i < count; i++) {
-		jobs[i] = list_first_entry(&client->done, struct wqpool_job, node);
-		list_del(&jobs[i]->node);
-	}
+	if (count == client->nr_done)
+		last = last->prev;
+	else
+		for (i = 0; i < count; i++)
+			last = last->next;
+	list_cut_position(jobs, &client->done, last);
 	WRITE_ONCE(client->nr_done, client->nr_done - count);
 	spin_unlock(&client->lock);
 	return count;
 }
 
-/* Put back, in their order, jobs whose completions could not be delivered. */
-void wqpool_client_untake(struct wqpool_client *client, struct wqpool_job **jobs,
-			  unsigned int count)
+/* Put back, in their order, @count jobs whose completions could not be delivered. */
+void wqpool_client_untake(struct wqpool_client *client, struct list_head *jobs, unsigned int count)
 {
 	spin_lock(&client->lock);
+	list_splice(jobs, &client->done);
 	WRITE_ONCE(client->nr_done, client->nr_done + count);
-	while (count--)
-		list_add(&jobs[count]->node, &client->done);
-	wqpool_client_notify(client, 0);
+	wqpool_client_notify(client, false);
 	spin_unlock(&client->lock);
 }
 

@@ -5,6 +5,9 @@
 
 #include "dev.h"
 
+/* Bounds a walk under the client's lock, and what one thread keeps from the others. */
+#define TAKE_MAX 256U
+
 static void deliver_output(const struct wqpool_job *job, struct wqpool_completion *completion)
 {
 	size_t len = job->call.out_len;
@@ -34,38 +37,60 @@ static unsigned int write_completions(const struct wqpool_io *io,
 	return i;
 }
 
-static int collect_chunk(struct wqpool_io_call *call)
+/* Report and free up to @count jobs from the front of @taken. Returns how many. */
+static unsigned int collect_chunk(struct wqpool_io_call *call, struct list_head *taken,
+				  unsigned int count)
 {
-	struct wqpool_completion completions[WQPOOL_CHUNK];
-	struct wqpool_job *jobs[WQPOOL_CHUNK];
+	struct wqpool_completion completions[WQPOOL_CHUNK] __uninitialized;
+	struct wqpool_job *job = list_first_entry(taken, struct wqpool_job, node);
+	struct wqpool_job *jobs[WQPOOL_CHUNK] __uninitialized;
 	struct wqpool_io *io = &call->io;
-	unsigned int i, count, written;
+	unsigned int i, written;
+	LIST_HEAD(reported);
 
-	count = wqpool_client_take(call->client, jobs,
-				   min(io->nr_completions - io->collected, WQPOOL_CHUNK));
-	for (i = 0; i < count; i++)
-		deliver_output(jobs[i], &completions[i]);
-
+	for (i = 0; i < count; i++, job = list_next_entry(job, node)) {
+		jobs[i] = job;
+		deliver_output(job, &completions[i]);
+	}
 	written = write_completions(io, completions, count);
-	if (put_user(io->collected + written, &call->user_io->collected))
-		written = 0;
+	if (!written || put_user(io->collected + written, &call->user_io->collected))
+		return 0;
 	io->collected += written;
 
+	list_cut_position(&reported, taken, &jobs[written - 1]->node);
 	wqpool_jobs_retire(call->client, jobs, written);
-	if (written == count)
-		return 0;
-	wqpool_client_untake(call->client, jobs + written, count - written);
-	return -EFAULT;
+	return written;
 }
 
+static int collect_taken(struct wqpool_io_call *call, struct list_head *taken, unsigned int left)
+{
+	unsigned int count, written;
+
+	for (; left; left -= count) {
+		count = min(left, WQPOOL_CHUNK);
+		written = collect_chunk(call, taken, count);
+		if (written < count) {
+			wqpool_client_untake(call->client, taken, left - written);
+			return -EFAULT;
+		}
+		cond_resched();
+	}
+	return 0;
+}
+
+/* What is ready now. Going back for each straggler would keep the lock from the workers. */
 static int collect_ready(struct wqpool_io_call *call)
 {
+	unsigned int room, count = TAKE_MAX;
+	LIST_HEAD(taken);
 	int err = 0;
 
-	while (!err && call->io.collected < call->io.nr_completions &&
-	       READ_ONCE(call->client->nr_done)) {
-		err = fatal_signal_pending(current) ? -EINTR : collect_chunk(call);
-		cond_resched();
+	while (!err && count == TAKE_MAX && READ_ONCE(call->client->nr_done) &&
+	       (room = call->io.nr_completions - call->io.collected)) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		count = wqpool_client_take(call->client, &taken, min(room, TAKE_MAX));
+		err = collect_taken(call, &taken, count);
 	}
 	return err;
 }

@@ -7,6 +7,7 @@
  *
  * I: set before the object is shared, and constant from then on
  * C: the client's lock; a field read without it is written with WRITE_ONCE()
+ * S: the client's spares_lock
  * L: the lock of the list of clients
  * O: whoever owns the job: the submitter, then the worker, then the collector
  */
@@ -23,10 +24,14 @@
 #include <linux/xarray.h>
 
 #include "../../uapi/linux/wqpool.h"
+#include "compat.h"
 #include "pool/lane.h"
 
 #define WQPOOL_MAX_BATCH	65536
 #define WQPOOL_MAX_BUFFER	SZ_1M
+
+/* The value of client->wake_at when no collector waits. */
+#define WQPOOL_NOT_AWAITED	UINT_MAX
 
 /* Jobs that share one hold of a lock, on the way in and on the way out. */
 #define WQPOOL_CHUNK		32U
@@ -51,24 +56,28 @@ struct wqpool_registration {
 	atomic_t pins ____cacheline_aligned_in_smp;
 };
 
-/* A request, from its submit to its collection. */
+/* A request, from its submit to its collection. What every run touches is kept together. */
 struct wqpool_job {
 	struct wqpool_lane_task task;
-	struct wqpool_call call;		/* O */
+	union {
+		struct list_head node;		/* C: in unindexed or done */
+		struct wqpool_job *next_spare;	/* S */
+	};
 	struct wqpool_client *client;		/* I */
 	struct wqpool_registration *reg;	/* I: pinned while the job is unfinished */
-	struct list_head node;			/* C: in unindexed, done or cache */
+	struct file *file;			/* I */
+	int result;				/* C: not 0 at submit for a bad request */
+	u32 bytes;				/* I: what the quota is charged */
+
+	struct wqpool_call call;		/* O */
 	struct rb_node index_node;		/* C: in index, or cleared */
 	u64 tag;				/* I */
-	const void __user *user_in;		/* I */
-	void __user *user_out;			/* I */
 	u32 type_id;				/* I */
 	int fd;					/* I */
-	u32 bytes;				/* I: what the quota is charged */
-	int result;				/* C: not 0 at submit for a bad request */
+	const void __user *user_in;		/* I */
+	void __user *user_out;			/* I */
 
 	/* Set only while file is. */
-	struct file *file;			/* I */
 	const struct cred *cred;		/* I */
 	struct mem_cgroup *memcg;		/* I */
 	void *read_buffer;			/* O */
@@ -77,25 +86,31 @@ struct wqpool_job {
 
 /* An open file. It outlives the last close while it has unfinished jobs. */
 struct wqpool_client {
+	/* Written for each job. */
 	spinlock_t lock;			/* see C */
 	unsigned int unfinished;		/* C: jobs queued or running */
 	unsigned int nr_done;			/* C */
-	unsigned int wake_at;			/* C: the least nr_done that a collector awaits */
 	bool closed;				/* C */
 	struct list_head done;			/* C: finished, and not yet collected */
 	struct list_head unindexed;		/* C: unfinished, and newer than the last cancel */
 	struct rb_root index;			/* C: the other unfinished, by tag and address */
-	struct list_head cache;			/* C: spare jobs */
-	unsigned int nr_cached;			/* C */
 	struct wqpool_spin spin;		/* C */
+
+	/* Workers mostly read these, so a collector can poll wake_at without slowing them. */
+	unsigned int wake_at ____cacheline_aligned_in_smp; /* C: the least nr_done awaited */
+	pid_t pid;				/* I */
 	wait_queue_head_t collectors;		/* woken when nr_done reaches wake_at */
 	wait_queue_head_t watchers;		/* pollers and submitters: woken by any change */
 
-	struct wqpool_lane lane;		/* on the device's pool */
+	struct wqpool_lane lane ____cacheline_aligned_in_smp; /* on the device's pool */
+
+	/* Workers seldom touch these. */
+	spinlock_t spares_lock ____cacheline_aligned_in_smp; /* see S */
+	unsigned int nr_spares;			/* S */
+	struct wqpool_job *spares;		/* S */
 	struct xarray own_lanes;		/* on types' own pools, by type id */
 	struct mm_struct *mm;			/* I: only compared */
 	struct wqpool_quota *quota;		/* I */
-	pid_t pid;				/* I */
 	struct list_head node;			/* L */
 };
 
@@ -129,7 +144,7 @@ unsigned int wqpool_jobs_get(struct wqpool_client *client, struct wqpool_job **j
 			     unsigned int count);
 void wqpool_jobs_put(struct wqpool_client *client, struct wqpool_job **jobs, unsigned int count);
 void wqpool_jobs_retire(struct wqpool_client *client, struct wqpool_job **jobs, unsigned int count);
-void wqpool_jobs_free_cache(struct wqpool_client *client);
+void wqpool_jobs_free_spares(struct wqpool_client *client);
 void wqpool_job_init(struct wqpool_job *job, const struct wqpool_request *request);
 int wqpool_job_load(struct wqpool_job *job);
 int wqpool_job_check(struct wqpool_job *job, struct wqpool_registration *reg);
@@ -157,12 +172,11 @@ void wqpool_client_close(struct wqpool_client *client);
 struct wqpool_lane *wqpool_client_lane(struct wqpool_client *client,
 				       struct wqpool_registration *reg);
 unsigned int wqpool_client_room(const struct wqpool_client *client);
-void wqpool_client_notify(struct wqpool_client *client, __poll_t events);
+void wqpool_client_notify(struct wqpool_client *client, bool made_room);
 void wqpool_client_finish(struct wqpool_job *job, int result);
-unsigned int wqpool_client_take(struct wqpool_client *client, struct wqpool_job **jobs,
+unsigned int wqpool_client_take(struct wqpool_client *client, struct list_head *jobs,
 				unsigned int max);
-void wqpool_client_untake(struct wqpool_client *client, struct wqpool_job **jobs,
-			  unsigned int count);
+void wqpool_client_untake(struct wqpool_client *client, struct list_head *jobs, unsigned int count);
 void wqpool_clients_limits_changed(void);
 void wqpool_clients_forget_type(struct wqpool_registration *reg);
 

@@ -90,7 +90,7 @@ static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
 	ssize_t len;
 
 	if (!job->read_buffer) {
-		job->read_size = clamp_t(loff_t, i_size_read(file_inode(job->file)), SZ_4K,
+		job->read_size = clamp_t(loff_t, i_size_read(file_inode(job->file)), SZ_1K,
 					 READ_SIZE_MAX);
 		job->read_buffer = kvmalloc(job->read_size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 		if (!job->read_buffer)

@@ -7,7 +7,7 @@
 #include "dev.h"
 
 /* Spare jobs for each client. Charging a cgroup costs more than running a short job. */
-#define CACHE_MAX 256
+#define MAX_SPARES 256
 
 static_assert(WQPOOL_CALL_ARGS == WQPOOL_NR_ARGS);
 
@@ -30,12 +30,13 @@ unsigned int wqpool_jobs_get(struct wqpool_client *client, struct wqpool_job **j
 {
 	unsigned int i;
 
-	spin_lock(&client->lock);
-	for (i = 0; i < count && client->nr_cached; i++, client->nr_cached--) {
-		jobs[i] = list_first_entry(&client->cache, struct wqpool_job, node);
-		list_del(&jobs[i]->node);
+	spin_lock(&client->spares_lock);
+	for (i = 0; i < count && client->spares; i++) {
+		jobs[i] = client->spares;
+		client->spares = jobs[i]->next_spare;
 	}
-	spin_unlock(&client->lock);
+	client->nr_spares -= i;
+	spin_unlock(&client->spares_lock);
 
 	for (; i < count; i++) {
 		jobs[i] = kmem_cache_alloc(job_slab, GFP_KERNEL);
@@ -54,12 +55,13 @@ void wqpool_jobs_put(struct wqpool_client *client, struct wqpool_job **jobs, uns
 	if (!count)
 		return;
 
-	spin_lock(&client->lock);
-	for (i = 0; i < count && client->nr_cached < CACHE_MAX && !client->closed; i++) {
-		list_add(&jobs[i]->node, &client->cache);
-		client->nr_cached++;
+	spin_lock(&client->spares_lock);
+	for (i = 0; i < count && client->nr_spares + i < MAX_SPARES; i++) {
+		jobs[i]->next_spare = client->spares;
+		client->spares = jobs[i];
 	}
-	spin_unlock(&client->lock);
+	client->nr_spares += i;
+	spin_unlock(&client->spares_lock);
 
 	for (; i < count; i++)
 		kmem_cache_free(job_slab, jobs[i]);
@@ -85,19 +87,22 @@ void wqpool_jobs_retire(struct wqpool_client *client, struct wqpool_job **jobs, 
 	wqpool_jobs_put(client, jobs, count);
 }
 
-/* The client is closed, so nobody else uses its cache. */
-void wqpool_jobs_free_cache(struct wqpool_client *client)
+/* Nobody else can reach the client. */
+void wqpool_jobs_free_spares(struct wqpool_client *client)
 {
 	struct wqpool_job *job, *next;
 
-	list_for_each_entry_safe(job, next, &client->cache, node)
+	for (job = client->spares; job; job = next) {
+		next = job->next_spare;
 		kmem_cache_free(job_slab, job);
+	}
 }
 
 static int call_type(struct wqpool_job *job)
 {
 	struct wqpool_registration *reg = job->reg;
 	struct wqpool_call *call = &job->call;
+	struct wqpool_label *label;
 	int result;
 
 	if (unlikely(READ_ONCE(reg->gone)))
@@ -105,10 +110,10 @@ static int call_type(struct wqpool_job *job)
 	if (unlikely(READ_ONCE(reg->broken)))
 		return -ENOTRECOVERABLE;
 
-	wqpool_label(reg->type->run, reg->name, job->client->pid);
+	label = wqpool_label(reg->type->run, reg->name, job->client->pid);
 	result = reg->type->run(call);
 	/* The name may be freed a grace period after this job finishes. */
-	wqpool_label(NULL, NULL, 0);
+	wqpool_unlabel(label);
 
 	if (unlikely(call->out_len > call->out_size || result > 0 || result < -MAX_ERRNO)) {
 		pr_err_ratelimited("wqpool: type %s returned %d and %zu bytes, with room for %zu\n",

@@ -281,6 +281,8 @@ void wqpool_type_unpin(struct wqpool_registration *reg)
 {
 	struct module *owner = reg->owner;
 
+	if (atomic_add_unless(&reg->pins, -1, 1))
+		return;
 	/* A module whose init fails is freed a grace period later, whatever its count. */
 	rcu_read_lock();
 	if (atomic_dec_and_test(&reg->pins)) {

@@ -21,7 +21,7 @@ static_assert(WQPOOL_CHUNK <= WQPOOL_LANE_BATCH);
 static noinline_for_stack unsigned int read_packed(const void __user *from,
 						   struct wqpool_job **jobs, unsigned int count)
 {
-	struct wqpool_request requests[COPY_MAX];
+	struct wqpool_request requests[COPY_MAX] __uninitialized;
 	size_t size = min(count, COPY_MAX) * sizeof(*requests);
 	unsigned int i;
 
@@ -78,58 +78,76 @@ static int load_jobs(struct wqpool_job **jobs, unsigned int count)
 	return count;
 }
 
-/* Queue those of the jobs that are good. Returns how many, or an errno for them all. */
-static int queue_jobs(struct wqpool_registration *reg, struct wqpool_lane *lane,
-		      struct wqpool_job **jobs, unsigned int count)
+/* Jobs of one type, linked up beforehand so that accepting them is brief. */
+struct run {
+	struct wqpool_registration *reg;	/* pinned, or an ERR_PTR() */
+	struct wqpool_lane *lane;
+	struct list_head good, tasks, bad;
+	unsigned int nr_good, nr_bad;
+};
+
+static void add_to_run(struct run *run, struct wqpool_job *job)
 {
-	struct wqpool_lane_task *tasks[WQPOOL_CHUNK];
-	unsigned int i, good = 0;
+	if (!job->result)
+		job->result = PTR_ERR_OR_ZERO(run->reg) ?: wqpool_job_check(job, run->reg);
+	if (job->result) {
+		list_add_tail(&job->node, &run->bad);
+		run->nr_bad++;
+	} else {
+		list_add_tail(&job->node, &run->good);
+		list_add_tail(&job->task.node, &run->tasks);
+		run->nr_good++;
+	}
+}
+
+static int queue_good_jobs(struct wqpool_client *client, struct run *run)
+{
 	int err;
 
-	for (i = 0; i < count; i++) {
-		if (!jobs[i]->result)
-			tasks[good++] = &jobs[i]->task;
-	}
-	if (!good)
-		return 0;
-	if (READ_ONCE(reg->gone))
+	if (READ_ONCE(run->reg->gone))
 		return -ENODEV;
-
-	err = wqpool_lane_submit(lane, tasks, good);
+	err = wqpool_lane_submit(run->lane, &run->tasks, run->nr_good);
 	if (err)
 		return err;
 	/* None can finish yet: that takes the client's lock. */
-	atomic_add(good, &reg->pins);
-	return good;
+	atomic_add(run->nr_good, &run->reg->pins);
+	list_splice_tail(&run->good, &client->unindexed);
+	WRITE_ONCE(client->unfinished, client->unfinished + run->nr_good);
+	return 0;
 }
 
-/* Each job that this counts will yield one completion. @reg and @lane serve the good ones. */
-static int accept_jobs(struct wqpool_client *client, struct wqpool_registration *reg,
-		       struct wqpool_lane *lane, struct wqpool_job **jobs, unsigned int count)
+static void fail_good_jobs(struct run *run, int err)
 {
-	unsigned int i, bad = 0;
-	int queued;
+	struct wqpool_job *job;
+
+	list_for_each_entry(job, &run->good, node)
+		job->result = err;
+	list_splice_tail(&run->good, &run->bad);
+	run->nr_bad += run->nr_good;
+}
+
+/* All or none. Each job that this counts will yield one completion. */
+static int accept_run(struct wqpool_client *client, struct run *run)
+{
+	unsigned int count = run->nr_good + run->nr_bad;
+	int err;
 
 	lockdep_assert_held(&client->lock);
 
-	count = min(count, wqpool_client_room(client));
-	queued = queue_jobs(reg, lane, jobs, count);
+	if (count > wqpool_client_room(client))
+		return 0;
+	err = run->nr_good ? queue_good_jobs(client, run) : 0;
 	/* A type's own pool, when closed, fails only that type's requests. */
-	if (queued == -ESHUTDOWN && lane == &client->lane)
-		return queued;
+	if (err == -ESHUTDOWN && run->lane == &client->lane)
+		return err;
+	if (err)
+		fail_good_jobs(run, err);
 
-	for (i = 0; i < count; i++) {
-		if (queued < 0 && !jobs[i]->result)
-			jobs[i]->result = queued;
-		bad += !!jobs[i]->result;
-		list_add_tail(&jobs[i]->node, jobs[i]->result ? &client->done : &client->unindexed);
-	}
-	WRITE_ONCE(client->unfinished, client->unfinished + count - bad);
-
-	if (bad) {
-		wqpool_count_rejected(wqpool_device_pool, bad);
-		WRITE_ONCE(client->nr_done, client->nr_done + bad);
-		wqpool_client_notify(client, 0);
+	if (run->nr_bad) {
+		wqpool_count_rejected(wqpool_device_pool, run->nr_bad);
+		list_splice_tail(&run->bad, &client->done);
+		WRITE_ONCE(client->nr_done, client->nr_done + run->nr_bad);
+		wqpool_client_notify(client, false);
 	}
 	return count;
 }
@@ -138,29 +156,30 @@ static int accept_jobs(struct wqpool_client *client, struct wqpool_registration 
 static int submit_run(struct wqpool_client *client, struct wqpool_job **jobs, unsigned int count)
 {
 	u32 id = jobs[0]->type_id;
-	struct wqpool_registration *reg = wqpool_type_pin(id);
-	struct wqpool_lane *lane = NULL;
+	struct run run = {
+		.reg = wqpool_type_pin(id),
+		.good = LIST_HEAD_INIT(run.good),
+		.tasks = LIST_HEAD_INIT(run.tasks),
+		.bad = LIST_HEAD_INIT(run.bad),
+	};
 	unsigned int i;
 	int ret;
 
-	if (!IS_ERR(reg)) {
-		lane = wqpool_client_lane(client, reg);
-		if (!lane) {
-			wqpool_type_unpin(reg);
+	if (!IS_ERR(run.reg)) {
+		run.lane = wqpool_client_lane(client, run.reg);
+		if (!run.lane) {
+			wqpool_type_unpin(run.reg);
 			return -ENOMEM;
 		}
 	}
-
-	for (i = 0; i < count && jobs[i]->type_id == id; i++) {
-		if (!jobs[i]->result)
-			jobs[i]->result = PTR_ERR_OR_ZERO(reg) ?: wqpool_job_check(jobs[i], reg);
-	}
+	for (i = 0; i < count && jobs[i]->type_id == id; i++)
+		add_to_run(&run, jobs[i]);
 
 	spin_lock(&client->lock);
-	ret = accept_jobs(client, reg, lane, jobs, i);
+	ret = accept_run(client, &run);
 	/* Under the lock, so that this pin never outlasts the jobs' completions. */
-	if (!IS_ERR(reg))
-		wqpool_type_unpin(reg);
+	if (!IS_ERR(run.reg))
+		wqpool_type_unpin(run.reg);
 	spin_unlock(&client->lock);
 	return ret;
 }
@@ -184,7 +203,7 @@ static int submit_runs(struct wqpool_client *client, struct wqpool_job **jobs, u
 static int submit_chunk(struct wqpool_io_call *call, unsigned int count)
 {
 	struct wqpool_client *client = call->client;
-	struct wqpool_job *jobs[WQPOOL_CHUNK];
+	struct wqpool_job *jobs[WQPOOL_CHUNK] __uninitialized;
 	unsigned int charged = 0, accepted;
 	int ret;
 
@@ -214,8 +233,9 @@ static int submit_some(struct wqpool_io_call *call)
 		return -EINTR;
 	if (!room)
 		return wqpool_wait_for_room(call);
-	return submit_chunk(call, min3(room, call->io.nr_requests - call->io.submitted,
-				       WQPOOL_CHUNK));
+	/* Small chunks first, so that a worker can start while the rest are read. */
+	room = min(room, clamp(call->io.submitted, COPY_MAX, WQPOOL_CHUNK));
+	return submit_chunk(call, min(room, call->io.nr_requests - call->io.submitted));
 }
 
 int wqpool_io_submit(struct wqpool_io_call *call)

@@ -60,30 +60,38 @@ static unsigned int completions_needed(const struct wqpool_io_call *call)
 	return call->io.min_completions - call->io.collected;
 }
 
-static bool enough_done(void *arg)
+/* Returns true if @count jobs are done. Otherwise wake_at is reset when they are, or earlier. */
+static bool done_or_ask(struct wqpool_client *client, unsigned int count)
 {
-	struct wqpool_io_call *call = arg;
-
-	return READ_ONCE(call->client->nr_done) >= completions_needed(call);
+	if (client->nr_done >= count)
+		return true;
+	WRITE_ONCE(client->wake_at, min(client->wake_at, count));
+	return false;
 }
 
 static bool enough_done_or_ask(struct wqpool_io_call *call)
 {
-	if (enough_done(call))
-		return true;
-	call->client->wake_at = min(call->client->wake_at, completions_needed(call));
-	return false;
+	return done_or_ask(call->client, completions_needed(call));
 }
 
+static bool answered(void *arg)
+{
+	struct wqpool_client *client = arg;
+
+	return READ_ONCE(client->wake_at) == WQPOOL_NOT_AWAITED;
+}
+
+/* For a chunk at most, which the caller can collect while the next one runs. */
 static bool spin_for_completions(struct wqpool_io_call *call)
 {
 	struct wqpool_client *client = call->client;
-	bool worthwhile;
+	bool worthwhile, done;
 
 	spin_lock(&client->lock);
 	worthwhile = wqpool_spin_worthwhile(&client->spin);
+	done = worthwhile && done_or_ask(client, min(completions_needed(call), WQPOOL_CHUNK));
 	spin_unlock(&client->lock);
-	if (!worthwhile || !wqpool_spin_until(enough_done, call))
+	if (!done && !(worthwhile && wqpool_spin_until(answered, client)))
 		return false;
 
 	spin_lock(&client->lock);
@@ -92,7 +100,7 @@ static bool spin_for_completions(struct wqpool_io_call *call)
 	return true;
 }
 
-/* Until the call could reach its minimum. Another thread may still take them first. */
+/* Until more is worth collecting. Another thread may still take it first. */
 int wqpool_wait_for_completions(struct wqpool_io_call *call)
 {
 	if (past_deadline(call))

@@ -96,21 +96,21 @@ int wqpool_msleep(unsigned int msecs)
 }
 EXPORT_SYMBOL_GPL(wqpool_msleep);
 
-void wqpool_label(const void *fn, const char *what, pid_t client)
+struct wqpool_label *wqpool_label(const void *fn, const char *what, pid_t client)
 {
-	struct wqpool_worker *worker = wqpool_current_worker();
+	struct wqpool_worker *worker = kthread_data(current);
+	struct wqpool_label *label = &worker->label;
 
-	if (!worker)
-		return;
-	WRITE_ONCE(worker->label_fn, fn);
-	WRITE_ONCE(worker->client, client);
+	WRITE_ONCE(label->fn, fn);
+	WRITE_ONCE(label->client, client);
 	/* Pairs with read_row() in proc.c. */
-	smp_store_release(&worker->label, what);
+	smp_store_release(&label->what, what);
+	return label;
 }
 
 /* The function to name for the current run of @worker. */
 const void *wqpool_shown_fn(struct wqpool_worker *worker)
 {
 	lockdep_assert_held(&worker->pool->lock);
-	return READ_ONCE(worker->label_fn) ?: (const void *)worker->fn;
+	return READ_ONCE(worker->label.fn) ?: (const void *)worker->fn;
 }

@@ -4,7 +4,7 @@
  * the timer's function. That runs with interrupts off, so a caller who loses
  * the race need only drop the lock and look again.
  */
-#include "pool.h"
+#include "accept.h"
 
 /**
  * __wqpool_delayed_expire() - a delayed task's timer function
@@ -21,7 +21,7 @@ void __wqpool_delayed_expire(struct timer_list *timer)
 
 	wqpool_race_window();
 	raw_spin_lock(&pool->lock);
-	list_del(&dtask->armed_node);
+	hlist_del(&dtask->task.armed_node);
 	wqpool_enqueue(pool, &dtask->task);
 	raw_spin_unlock(&pool->lock);
 }
@@ -80,7 +80,7 @@ bool wqpool_disarm(struct wqpool_task *task)
 
 	if (!timer_delete(&dtask->timer))
 		return false;
-	list_del(&dtask->armed_node);
+	hlist_del(&dtask->task.armed_node);
 	return true;
 }
 
@@ -88,16 +88,16 @@ bool wqpool_disarm(struct wqpool_task *task)
 void wqpool_disarm_all(struct wqpool *pool)
 {
 	long armed = make_state(pool, PLACE_TIMER);
-	struct wqpool_delayed_task *dtask;
+	struct wqpool_task *task;
 
 	do {
 		raw_spin_lock_irq(&pool->lock);
-		dtask = list_first_entry_or_null(&pool->armed, typeof(*dtask), armed_node);
-		if (dtask)
-			wqpool_remove(pool, &dtask->task, armed, PLACE_NONE);
+		task = hlist_entry_safe(pool->armed.first, struct wqpool_task, armed_node);
+		if (task)
+			wqpool_remove(pool, task, armed, PLACE_NONE);
 		raw_spin_unlock_irq(&pool->lock);
 		cond_resched();
-	} while (dtask);
+	} while (task);
 }
 
 /* A longer delay would wrap, and fire at once. */
@@ -117,7 +117,7 @@ static int arm(struct wqpool *pool, struct wqpool_delayed_task *dtask, unsigned 
 		wqpool_enqueue(pool, &dtask->task);
 		return 0;
 	}
-	list_add_tail(&dtask->armed_node, &pool->armed);
+	hlist_add_head(&dtask->task.armed_node, &pool->armed);
 	/* Pairs with wqpool_settled_state(). */
 	atomic_long_set_release(&dtask->task.state, make_state(pool, PLACE_TIMER));
 	dtask->timer.expires = expiry(delay);

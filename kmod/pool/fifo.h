@@ -6,6 +6,9 @@
  * An llist would have to be reversed under that lock, and cannot give up an
  * entry from the middle. Here taking and cancelling are both O(1).
  *
+ * The first task's ->pprev is not kept up, so that taking a task does not write
+ * to the next, which another CPU will want.
+ *
  * An append has two steps, fifo_append_begin() and fifo_append_end(). In
  * between, the list has a gap that the lock's holder may have to wait out, so
  * the appender keeps interrupts off and takes no lock.
@@ -19,10 +22,11 @@
 
 #include "debug.h"
 
+/* Each end shares a cache line with its own side of the pool. */
 struct wqpool_fifo {
 	struct wqpool_task *head;
-	/* The last link. Appenders write it, so it starts their cache line. */
-	struct wqpool_task **tail ____cacheline_aligned_in_smp;
+	char gap[SMP_CACHE_BYTES - sizeof(void *)];
+	struct wqpool_task **tail;	/* the last link */
 };
 
 static inline void fifo_init(struct wqpool_fifo *fifo)
@@ -72,17 +76,20 @@ static inline struct wqpool_task *fifo_follow(struct wqpool_fifo *fifo, struct w
 	return task;
 }
 
-/* Wait for the append of @task to end. */
-static inline void fifo_await(struct wqpool_task *task)
+/* The link that leads to @task, once its append has ended. */
+static inline struct wqpool_task **fifo_await(struct wqpool_fifo *fifo, struct wqpool_task *task)
 {
-	/* Pairs with fifo_append_end(). */
+	/* Both pair with fifo_append_end(). */
+	if (smp_load_acquire(&fifo->head) == task)
+		return &fifo->head;
 	smp_cond_load_acquire(task->pprev, VAL == task);
+	return task->pprev;
 }
 
-/* Removing the last task is a full barrier. */
-static inline void fifo_remove(struct wqpool_fifo *fifo, struct wqpool_task *task)
+/* Remove @task, to which @link leads. Removing the last task is a full barrier. */
+static inline void fifo_remove(struct wqpool_fifo *fifo, struct wqpool_task **link,
+			       struct wqpool_task *task)
 {
-	struct wqpool_task **link = task->pprev;
 	struct wqpool_task *next;
 
 	while (!(next = fifo_follow(fifo, &task->next))) {
@@ -92,7 +99,8 @@ static inline void fifo_remove(struct wqpool_fifo *fifo, struct wqpool_task *tas
 		if (cmpxchg(&fifo->tail, &task->next, link) == &task->next)
 			return;
 	}
-	next->pprev = link;
+	if (link != &fifo->head)
+		next->pprev = link;
 	WRITE_ONCE(*link, next);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Lanes, and the rest of what lane.h offers to a front end. */
-#include "pool.h"
+#include "accept.h"
 
 void wqpool_lane_init(struct wqpool_lane *lane, struct wqpool *pool)
 {
@@ -26,13 +26,12 @@ void wqpool_lane_leave(struct wqpool_task *task, long state)
 		promote_first(lane);
 }
 
-int wqpool_lane_submit(struct wqpool_lane *lane, struct wqpool_lane_task *const *tasks,
-		       unsigned int count)
+int wqpool_lane_submit(struct wqpool_lane *lane, struct list_head *tasks, unsigned int count)
 {
 	struct wqpool *pool = lane->pool;
+	struct wqpool_lane_task *entry;
 	unsigned long flags;
 	bool was_empty;
-	unsigned int i;
 	u64 ticket;
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
@@ -42,13 +41,12 @@ int wqpool_lane_submit(struct wqpool_lane *lane, struct wqpool_lane_task *const 
 	}
 	was_empty = list_empty(&lane->tasks);
 	ticket = wqpool_take_tickets(pool, count);
-	for (i = 0; i < count; i++) {
-		tasks[i]->lane = lane;
-		list_add_tail(&tasks[i]->node, &lane->tasks);
-		wqpool_stamp(pool, &tasks[i]->task, ticket + i);
-		atomic_long_set(&tasks[i]->task.state,
-				make_state(pool, PLACE_LANE | STATE_IN_LANE));
+	list_for_each_entry(entry, tasks, node) {
+		entry->lane = lane;
+		wqpool_stamp(pool, &entry->task, ticket++);
+		atomic_long_set(&entry->task.state, make_state(pool, PLACE_LANE | STATE_IN_LANE));
 	}
+	list_splice_tail_init(tasks, &lane->tasks);
 	if (was_empty) {
 		promote_first(lane);
 		wqpool_kick(pool);

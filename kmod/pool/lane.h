@@ -30,11 +30,11 @@ struct wqpool_lane_task {
 void wqpool_lane_init(struct wqpool_lane *lane, struct wqpool *pool);
 
 /*
- * Queue 1 to WQPOOL_LANE_BATCH idle tasks that nobody else can reach yet,
- * whatever the depth. Returns 0, or -ESHUTDOWN with none queued or counted.
+ * Queue a list of @count idle tasks, 1 to WQPOOL_LANE_BATCH, that nobody else
+ * can reach yet, whatever the depth. Returns 0, or -ESHUTDOWN with none queued
+ * or counted.
  */
-int wqpool_lane_submit(struct wqpool_lane *lane, struct wqpool_lane_task *const *tasks,
-		       unsigned int count);
+int wqpool_lane_submit(struct wqpool_lane *lane, struct list_head *tasks, unsigned int count);
 
 /* As wqpool_cancel(), but a run that has started is left alone. Process context. */
 bool wqpool_unqueue(struct wqpool *pool, struct wqpool_task *task);
@@ -56,10 +56,22 @@ void wqpool_on_change(struct wqpool *pool, void (*notify)(struct wqpool *pool));
 
 /*
  * From a task: say what it really runs and for which process, for the stall
- * report and /proc/driver/wqpool. The label lasts until the run ends or the
- * next call, and @what must stay readable for an RCU grace period after that.
+ * report and /proc/driver/wqpool. The label lasts until the run ends or
+ * wqpool_unlabel(), and @what must stay readable for an RCU grace period after.
  */
-void wqpool_label(const void *fn, const char *what, pid_t client);
+struct wqpool_label {
+	const void *fn;
+	const char *what;
+	pid_t client;
+};
+
+struct wqpool_label *wqpool_label(const void *fn, const char *what, pid_t client);
+
+static inline void wqpool_unlabel(struct wqpool_label *label)
+{
+	WRITE_ONCE(label->fn, NULL);
+	WRITE_ONCE(label->what, NULL);
+}
 
 /*
  * Poll until @ready(@arg), for at most a few tens of microseconds and only

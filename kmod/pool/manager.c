@@ -9,14 +9,15 @@
 #include "trace.h"
 
 #define SPAWN_RETRY_DELAY msecs_to_jiffies(20)
+/* Many running tasks foretell more, so a pool may grow by this part of them at once. */
+#define GROWTH_DIVISOR 8
 
 struct workqueue_struct *wqpool_manager_wq;
 static struct kmem_cache *worker_cache;
 
-/* Start a worker, and wait until it has put itself on the idle stack. */
-static int spawn(struct wqpool *pool)
+/* Start a worker, which completes @started once it is on the idle stack. */
+static int spawn(struct wqpool *pool, struct completion *started)
 {
-	DECLARE_COMPLETION_ONSTACK(started);
 	struct wqpool_worker *worker;
 	struct task_struct *thread;
 	int err;
@@ -28,7 +29,7 @@ static int spawn(struct wqpool *pool)
 	if (!worker)
 		return -ENOMEM;
 	worker->pool = pool;
-	worker->started = &started;
+	worker->started = started;
 	worker->id = ida_alloc(&pool->worker_ids, GFP_KERNEL);
 	if (worker->id < 0) {
 		err = worker->id;
@@ -44,7 +45,6 @@ static int spawn(struct wqpool *pool)
 	wqpool_adopt(worker);
 	trace_wqpool_spawn(pool, task_pid_nr(thread));
 	wake_up_process(thread);
-	wait_for_completion(&started);
 	return 0;
 
 free_id:
@@ -54,46 +54,75 @@ free_worker:
 	return err;
 }
 
-static bool spawn_needed(struct wqpool *pool)
+/*
+ * How many workers to start now. A searcher accounts for one task only: it may
+ * be the worker that asked, paused to let us run, and would ask with each task.
+ */
+static unsigned int workers_wanted(struct wqpool *pool)
 {
+	unsigned int workers = wqpool_nr_workers(pool);
+	u64 useful;
+
 	if (pool->stopping)
-		return false;
-	if (wqpool_nr_workers(pool) < pool->limits.min_workers)
-		return true;
-	return !pool->nr_idle && wqpool_unattended(pool) && !fifo_empty(&pool->fifo);
+		return 0;
+	if (workers < pool->limits.min_workers)
+		return 1;
+	if (pool->nr_idle || fifo_empty(&pool->fifo))
+		return 0;
+	useful = min_t(u64, wqpool_accepted(pool) - wqpool_finished(pool), pool->limits.capacity);
+	if (useful <= workers)
+		return 0;
+	return min_t(u64, useful - workers, pool->running / GROWTH_DIVISOR + 1);
 }
 
 void wqpool_request_spawn(struct wqpool *pool)
 {
 	lockdep_assert_held(&pool->lock);
-	if (pool->spawning || !spawn_needed(pool))
+	if (pool->spawning || !workers_wanted(pool))
 		return;
 	pool->spawning = true;
 	queue_delayed_work(wqpool_manager_wq, &pool->spawn_work, 0);
 }
 
+static int spawn_several(struct wqpool *pool, unsigned int count)
+{
+	DECLARE_COMPLETION_ONSTACK(started);
+	unsigned int spawned = 0;
+	int err = 0;
+
+	while (spawned < count && !(err = spawn(pool, &started)))
+		spawned++;
+	while (spawned--)
+		wait_for_completion(&started);
+	return err;
+}
+
 /* Spawn until no more are needed. The caller owns pool->spawning, and keeps it on failure. */
 int wqpool_spawn_needed(struct wqpool *pool)
 {
-	bool needed;
+	unsigned int count;
 	int err;
 
 	do {
 		raw_spin_lock_irq(&pool->lock);
-		needed = spawn_needed(pool);
-		pool->spawning = needed;
+		count = workers_wanted(pool);
+		pool->spawning = count;
 		raw_spin_unlock_irq(&pool->lock);
-		err = needed ? spawn(pool) : 0;
-	} while (needed && !err);
+		err = spawn_several(pool, count);
+	} while (count && !err);
 	return err;
 }
 
 static void spawn_workers(struct work_struct *work)
 {
 	struct wqpool *pool = container_of(work, struct wqpool, spawn_work.work);
+	int err = wqpool_spawn_needed(pool);
 
-	if (wqpool_spawn_needed(pool))
-		queue_delayed_work(wqpool_manager_wq, &pool->spawn_work, SPAWN_RETRY_DELAY);
+	if (!err)
+		return;
+	pr_warn_ratelimited("%s: cannot start a worker (%pe); will try again\n", pool->name,
+			    ERR_PTR(err));
+	queue_delayed_work(wqpool_manager_wq, &pool->spawn_work, SPAWN_RETRY_DELAY);
 }
 
 /* Tell a worker that runs no task to exit. */

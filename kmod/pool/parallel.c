@@ -108,6 +108,14 @@ static void dismiss_helpers(struct loop *loop)
 	} while (helper++->recruited);
 }
 
+/* A pool with a worker for each CPU lends one fewer: the caller needs a CPU too. */
+static unsigned int workers_to_borrow(struct wqpool *pool)
+{
+	unsigned int capacity = READ_ONCE(pool->limits.capacity);
+
+	return capacity - (capacity > 1 && capacity == num_online_cpus());
+}
+
 /**
  * wqpool_parallel_for() - call a function for each index, on many threads
  * @pool: lends up to its capacity in workers, if it has room
@@ -134,7 +142,7 @@ int wqpool_parallel_for(struct wqpool *pool, unsigned long count,
 	might_sleep();
 	if (count <= 1)
 		return work(&alone);
-	helpers = min_t(unsigned long, count - 1, READ_ONCE(pool->limits.capacity));
+	helpers = min_t(unsigned long, count - 1, workers_to_borrow(pool));
 	loop = kvmalloc(struct_size(loop, helpers, helpers), GFP_KERNEL | __GFP_NOWARN);
 	if (!loop)
 		return work(&alone);

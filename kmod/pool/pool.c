@@ -75,7 +75,6 @@ static struct wqpool *alloc_pool(void)
 	INIT_LIST_HEAD(&pool->sleepers);
 	INIT_LIST_HEAD(&pool->flushers);
 	INIT_LIST_HEAD(&pool->idle);
-	INIT_LIST_HEAD(&pool->armed);
 	INIT_LIST_HEAD(&pool->workers);
 	wqpool_manager_setup(pool);
 	wqpool_watchdog_setup(pool);
@@ -121,7 +120,7 @@ static void unlist_pool(struct wqpool *pool)
 static void destroy(struct wqpool *pool)
 {
 	raw_spin_lock_irq(&pool->lock);
-	pool->dying = true;
+	WRITE_ONCE(pool->dying, true);
 	wqpool_shut(pool);
 	raw_spin_unlock_irq(&pool->lock);
 

@@ -22,7 +22,7 @@
  *
  *  1. a submitter whose task leads the queue;
  *  2. a worker that takes a task and leaves more behind;
- *  3. whoever makes room from outside: a resize, a spawn, an oops.
+ *  3. whoever makes room from outside: a resize, a cancel, a spawn, an oops.
  *
  * Submitters read ->searching and ->running without the lock. So whoever lowers
  * either, or raises the capacity, passes a full barrier before it decides that
@@ -88,16 +88,17 @@ struct wqpool_settings {
 };
 
 struct wqpool {
-	/* The workers' side, up to fifo.head. */
-	raw_spinlock_t lock;
-	unsigned int running;			/* R */
-	unsigned int searching;			/* R */
-	struct wqpool_settings limits;	/* R */
-	u64 completed;				/* L */
-	u64 cancelled;				/* L */
+	/* What each run reads, and seldom changes. */
+	struct wqpool_settings limits;		/* R */
 	struct list_head sleepers;		/* L: submitters, oldest first */
 	struct list_head flushers;		/* L: and drainers */
-	struct list_head idle;			/* L: the stack; newest first */
+
+	/* The workers' side, up to fifo.head. */
+	raw_spinlock_t lock ____cacheline_aligned_in_smp;
+	unsigned int running;			/* R */
+	unsigned int searching;			/* R */
+	u64 completed;				/* L */
+	u64 cancelled;				/* L */
 
 	struct wqpool_fifo fifo;
 
@@ -109,18 +110,21 @@ struct wqpool {
 
 	DECLARE_HASHTABLE(busy, WQPOOL_BUSY_BITS) ____cacheline_aligned_in_smp; /* L: by task */
 
+	struct list_head idle;			/* L: the stack; newest first */
 	unsigned int nr_idle;			/* L */
 	unsigned int nr_waiters;		/* L */
 	struct wqpool_spin worker_spin;		/* L */
 	struct wqpool_spin waiter_spin;		/* L */
 	struct wqpool_spin standby_spin;	/* L */
+	unsigned int doze_ns;			/* L */
+	u64 accepted_at_doze;			/* L */
 	bool spawning;				/* L: spawn_work will look again */
 	bool reaping;				/* L: so will reap_work */
 	bool watching;				/* L: and watch_work */
 	bool warned_closed;			/* L */
-	bool dying;				/* L: destroy has begun */
+	bool dying;				/* R: destroy has begun */
 	bool stopping;				/* L: and has drained the pool */
-	struct list_head armed;			/* L: delayed tasks */
+	struct hlist_head armed;		/* L: delayed tasks */
 	struct wqpool_stats totals;		/* L: those not derived from the above */
 
 	struct delayed_work spawn_work;
@@ -167,9 +171,7 @@ struct wqpool_worker {
 	bool cancelled;				/* R */
 	bool stalled;				/* L */
 	bool napping;				/* W: in wqpool_usleep() */
-	const void *label_fn;			/* W, and cleared under L */
-	const char *label;			/* W, and cleared under L */
-	pid_t client;				/* W, and cleared under L */
+	struct wqpool_label label;		/* W, and cleared under L */
 
 	u64 sample_ns;				/* W: since when it has run without a break */
 	u64 sample_completed;			/* W: the pool's count at that time */
@@ -224,11 +226,18 @@ static inline u64 wqpool_accepted(const struct wqpool *pool)
 	return (u64)atomic64_read(&pool->gate) / GATE_TICKET;
 }
 
-/* Runs accepted and neither ended nor cancelled. */
-static inline u64 wqpool_unfinished(struct wqpool *pool)
+/* Runs that have ended or been cancelled. */
+static inline u64 wqpool_finished(struct wqpool *pool)
 {
 	lockdep_assert_held(&pool->lock);
-	return wqpool_accepted(pool) - pool->completed - pool->cancelled;
+	return pool->completed + pool->cancelled;
+}
+
+static inline void wqpool_count_refusal(struct wqpool *pool, int err)
+{
+	lockdep_assert_held(&pool->lock);
+	if (err && err != -EALREADY)
+		pool->totals.rejected++;
 }
 
 static inline unsigned int wqpool_nr_workers(struct wqpool *pool)
@@ -255,6 +264,8 @@ static inline struct wqpool_worker *wqpool_find_runner(struct wqpool *pool,
 	struct wqpool_worker *worker;
 
 	lockdep_assert_held(&pool->lock);
+	if (!pool->running)
+		return NULL;
 	hash_for_each_possible(pool->busy, worker, busy_node, (unsigned long)task)
 		if (worker->task == task && worker->fn == READ_ONCE(task->fn))
 			return worker;
@@ -272,15 +283,11 @@ extern const char *const wqpool_task_class_name;
 	int map __maybe_unused = sizeof(fn)
 #endif
 
-/* submit.c */
-int wqpool_claim(struct wqpool_task *task);
-u64 wqpool_take_tickets(struct wqpool *pool, unsigned int count);
-void wqpool_stamp(struct wqpool *pool, struct wqpool_task *task, u64 ticket);
-void wqpool_append(struct wqpool *pool, struct wqpool_task *task, long flags);
+/* admit.c */
 void wqpool_enqueue(struct wqpool *pool, struct wqpool_task *task);
-void wqpool_count_refusal(struct wqpool *pool, int err);
 bool wqpool_may_queue(struct wqpool *pool, bool *warn);
 void wqpool_warn_closed(struct wqpool *pool);
+bool wqpool_queue_locked(struct wqpool *pool, struct wqpool_task *task);
 int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct wqpool_group *group,
 			 int sleep_state, long timeout);
 void wqpool_serve_sleepers(struct wqpool *pool);
@@ -290,6 +297,7 @@ bool wqpool_waiters_full(struct wqpool *pool);
 /* worker.c */
 int wqpool_worker_main(void *arg);
 void wqpool_kick(struct wqpool *pool);
+void wqpool_kick_and_unlock(struct wqpool *pool) __releases(&pool->lock);
 void wqpool_end_run(struct wqpool_worker *worker, int result);
 bool wqpool_search(struct wqpool *pool, bool (*ready)(void *arg), void *arg);
 

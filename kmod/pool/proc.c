@@ -20,8 +20,8 @@ static void read_row(struct wqpool_worker *worker, struct row *row)
 	raw_spin_lock_irq(&worker->pool->lock);
 	if (worker->task) {
 		/* Pairs with wqpool_label(). */
-		row->label = smp_load_acquire(&worker->label);
-		row->client = READ_ONCE(worker->client);
+		row->label = smp_load_acquire(&worker->label.what);
+		row->client = READ_ONCE(worker->label.client);
 		row->fn = wqpool_shown_fn(worker);
 		row->ms = jiffies_to_msecs(jiffies - worker->since);
 		row->stalled = worker->stalled;

@@ -14,7 +14,7 @@
 #define SAMPLE_TASKS	32
 #define WINDOW_TASKS	16
 /* A verdict is only trusted for so many windows. */
-#define MAX_WINDOWS	64
+#define MAX_WINDOWS	256
 
 static void measure_pace(struct wqpool_worker *worker)
 {
@@ -27,9 +27,7 @@ static void measure_pace(struct wqpool_worker *worker)
 	now = local_clock();
 	if (worker->sample_ns) {
 		window_ns = div64_u64((now - worker->sample_ns) * WINDOW_TASKS, tasks);
-		/* No task is that quick on a debug kernel, and the tests must get here. */
-		if (__is_defined(WQPOOL_DEBUG))
-			window_ns /= 16;
+		window_ns /= WQPOOL_SLOWDOWN;
 		if (window_ns < WQPOOL_SPIN_NS && wqpool_spin_worthwhile(&pool->standby_spin)) {
 			worker->standby_ns = window_ns;
 			worker->standby_windows = MAX_WINDOWS;
@@ -55,7 +53,7 @@ bool wqpool_stand_by(struct wqpool_worker *worker)
 		return false;
 	}
 	worker->sample_ns = 0;
-	if (pool->searching || !wqpool_cpu_is_spare()) {
+	if (!wqpool_cpu_is_spare()) {
 		worker->standby_windows = 0;
 		return false;
 	}
@@ -65,7 +63,7 @@ bool wqpool_stand_by(struct wqpool_worker *worker)
 	wqpool_search(pool, time_is_up, &deadline);
 	if (pool->completed - before >= WINDOW_TASKS)
 		wqpool_spin_paid(&pool->standby_spin);
-	else
+	else if (!fifo_empty(&pool->fifo))
 		worker->standby_windows = 0;
 	return true;
 }

@@ -11,11 +11,15 @@
 
 enum { WAITER_AWAKE, WAITER_ASLEEP, WAITER_DONE };
 
-/* Waits for the runs with a ticket below @before, or for an empty pool. */
+/*
+ * Waits for the runs with a ticket below @before, or for an empty pool. It is
+ * done when wqpool_finished() reaches @goal, so a run that it waits for need
+ * not write to the cache line that it polls.
+ */
 struct flusher {
 	struct wqpool_waiter waiter;
 	u64 before;
-	u64 remaining;
+	u64 goal;
 };
 
 #define UNTIL_EMPTY U64_MAX
@@ -211,17 +215,17 @@ EXPORT_SYMBOL_GPL(wqpool_wait);
 
 void wqpool_notify_flushers(struct wqpool *pool, u64 ticket)
 {
+	u64 finished = wqpool_finished(pool);
 	struct flusher *flusher, *next;
 
 	list_for_each_entry_safe(flusher, next, &pool->flushers, waiter.node) {
-		if (ticket >= flusher->before || --flusher->remaining)
-			continue;
+		if (ticket >= flusher->before)
+			flusher->goal++;
 		/* A drain has seen off as many runs as there were: are there more? */
-		if (flusher->before == UNTIL_EMPTY) {
-			flusher->remaining = wqpool_unfinished(pool);
-			if (flusher->remaining)
-				continue;
-		}
+		if (finished == flusher->goal && flusher->before == UNTIL_EMPTY)
+			flusher->goal = wqpool_accepted(pool);
+		if (finished != flusher->goal)
+			continue;
 		list_del(&flusher->waiter.node);
 		wqpool_waiter_wake(pool, &flusher->waiter, 0);
 	}
@@ -230,7 +234,6 @@ void wqpool_notify_flushers(struct wqpool *pool, u64 ticket)
 static int flush(struct wqpool *pool, bool until_empty, int state, long timeout)
 {
 	struct flusher flusher;
-	u64 accepted;
 	bool wait;
 
 	might_sleep();
@@ -238,10 +241,9 @@ static int flush(struct wqpool *pool, bool until_empty, int state, long timeout)
 		wqpool_may_wait_for_pool(pool);
 
 	raw_spin_lock_irq(&pool->lock);
-	accepted = wqpool_accepted(pool);
-	flusher.before = until_empty ? UNTIL_EMPTY : accepted;
-	flusher.remaining = accepted - pool->completed - pool->cancelled;
-	wait = flusher.remaining;
+	flusher.goal = wqpool_accepted(pool);
+	flusher.before = until_empty ? UNTIL_EMPTY : flusher.goal;
+	wait = wqpool_finished(pool) != flusher.goal;
 	if (wait) {
 		wqpool_waiter_init(pool, &flusher.waiter, true);
 		list_add_tail(&flusher.waiter.node, &pool->flushers);

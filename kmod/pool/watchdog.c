@@ -46,7 +46,7 @@ static void bury(struct wqpool_worker *worker)
 	task = worker->task;
 	fn = wqpool_shown_fn(worker);
 	/* The label's owner is about to learn that it can go. */
-	worker->label = NULL;
+	wqpool_unlabel(&worker->label);
 	raw_spin_unlock_irq(&pool->lock);
 
 	pr_err("%s: task %ps killed worker %d\n", pool->name, fn, task_pid_nr(worker->thread));

@@ -14,17 +14,17 @@ static void add_searching(struct wqpool *pool, int change)
 	WRITE_ONCE(pool->searching, pool->searching + change);
 }
 
-/* Restore the wake-up rule. */
-void wqpool_kick(struct wqpool *pool)
+/* Restore the wake-up rule, but for waking the thread that this returns, if any. */
+static struct task_struct *appoint_searcher(struct wqpool *pool)
 {
 	struct wqpool_worker *worker;
 
 	lockdep_assert_held(&pool->lock);
 	if (!wqpool_unattended(pool) || fifo_empty(&pool->fifo))
-		return;
+		return NULL;
 	if (!pool->nr_idle) {
 		wqpool_request_spawn(pool);
-		return;
+		return NULL;
 	}
 	if (pool->flags & WQPOOL_IDLE_FIFO)
 		worker = list_last_entry(&pool->idle, struct wqpool_worker, idle_node);
@@ -33,8 +33,26 @@ void wqpool_kick(struct wqpool *pool)
 	list_del_init(&worker->idle_node);
 	pool->nr_idle--;
 	add_searching(pool, 1);
-	wake_up_process(worker->thread);
 	wqpool_start_watching(pool);
+	return worker->thread;
+}
+
+void wqpool_kick(struct wqpool *pool)
+{
+	struct task_struct *thread = appoint_searcher(pool);
+
+	if (thread)
+		wake_up_process(thread);
+}
+
+/* A wake-up takes longer than many tasks. Interrupts stay off, so RCU keeps the thread. */
+void wqpool_kick_and_unlock(struct wqpool *pool) __releases(&pool->lock)
+{
+	struct task_struct *thread = appoint_searcher(pool);
+
+	raw_spin_unlock(&pool->lock);
+	if (thread)
+		wake_up_process(thread);
 }
 
 static void push_idle(struct wqpool_worker *worker)
@@ -58,9 +76,9 @@ static struct wqpool_task *take_task(struct wqpool *pool)
 		state = atomic_long_read(&task->state);
 		if (state & STATE_IN_LANE)
 			wqpool_lane_leave(task, state);
-		fifo_remove(&pool->fifo, task);
+		fifo_remove(&pool->fifo, &pool->fifo.head, task);
 
-		runner = pool->running ? wqpool_find_runner(pool, task) : NULL;
+		runner = wqpool_find_runner(pool, task);
 		if (likely(!runner))
 			break;
 		runner->rerun = task;
@@ -113,8 +131,7 @@ static __always_inline void end_run(struct wqpool_worker *worker, int result)
 	__hlist_del(&worker->busy_node);
 	worker->task = NULL;
 	worker->stalled = false;
-	worker->label_fn = NULL;
-	worker->label = NULL;
+	wqpool_unlabel(&worker->label);
 	WRITE_ONCE(pool->running, pool->running - 1);
 	pool->completed++;
 	if (unlikely(result))
@@ -169,9 +186,15 @@ static void run_task(struct wqpool *pool, struct wqpool_worker *worker, struct w
 
 	start_run(worker, task);
 	/* Case 2 of the wake-up rule. An append that has not ended yet does its own kick. */
-	if (READ_ONCE(pool->fifo.head) && wqpool_unattended(pool))
-		wqpool_kick(pool);
-	raw_spin_unlock_irq(&pool->lock);
+	if (READ_ONCE(pool->fifo.head) && wqpool_unattended(pool)) {
+		/* Turning interrupts on does not preempt. */
+		preempt_disable();
+		wqpool_kick_and_unlock(pool);
+		local_irq_enable();
+		preempt_enable();
+	} else {
+		raw_spin_unlock_irq(&pool->lock);
+	}
 
 	if (unlikely(worker->queued_ns))
 		start_ns = ktime_get_ns();
@@ -317,7 +340,6 @@ int wqpool_worker_main(void *arg)
 		task = wqpool_has_free_slot(pool) ? take_task(pool) : NULL;
 		if (!task) {
 			worker->sample_ns = 0;
-			worker->standby_windows = 0;
 			if (!may_spin || !poll_for_work(worker))
 				go_idle(worker);
 			continue;

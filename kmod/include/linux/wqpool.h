@@ -55,8 +55,13 @@ struct wqpool_task {
 	int (*fn)(struct wqpool_task *task);
 	/* private: see kmod/pool/pool.h */
 	atomic_long_t state;
-	struct wqpool_task *next;
-	struct wqpool_task **pprev;
+	union {
+		struct {
+			struct wqpool_task *next;
+			struct wqpool_task **pprev;
+		};
+		struct hlist_node armed_node;
+	};
 	u64 ticket;
 	u64 queued_ns;
 	struct hlist_head waiters;
@@ -225,7 +230,6 @@ struct wqpool_delayed_task {
 	struct wqpool_task task;
 	/* private: */
 	struct timer_list timer;
-	struct list_head armed_node;
 };
 
 void __wqpool_delayed_expire(struct timer_list *timer);

@@ -38,6 +38,24 @@ static void cancel_removes_any_queued_task(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, starts(p[2]) + starts(p[4]), 0);
 }
 
+static void first_task_forgets_those_before_it(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 1);
+	struct wqpool_task *gone = zalloc(test, sizeof(*gone));
+	struct probe *held = occupy(test, pool), *first, *last;
+
+	wqpool_task_init(gone, succeed);
+	KUNIT_ASSERT_TRUE(test, wqpool_queue(pool, gone));
+	first = new_queued(test, pool);
+	last = new_queued(test, pool);
+	KUNIT_ASSERT_TRUE(test, wqpool_cancel(pool, gone));
+	kunit_kfree(test, gone);
+	KUNIT_EXPECT_TRUE(test, op_cancel(first));
+	release(held);
+	finish(test, last);
+	KUNIT_EXPECT_EQ(test, starts(first), 0);
+}
+
 static void cancel_removes_a_run_that_waits_for_the_last(struct kunit *test)
 {
 	struct probe *p = enqueue(test, occupy(test, new_pool(test, .capacity = 2)));
@@ -209,6 +227,7 @@ static void disable_sync_waits_and_stays(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(idle_task_has_nothing_to_cancel),
 	KUNIT_CASE(cancel_removes_any_queued_task),
+	KUNIT_CASE(first_task_forgets_those_before_it),
 	KUNIT_CASE(cancel_removes_a_run_that_waits_for_the_last),
 	KUNIT_CASE(cancel_on_the_wrong_pool_does_nothing),
 	KUNIT_CASE(cancel_admits_a_sleeper),

@@ -293,6 +293,22 @@ static void caller_works_beside_the_pool(struct kunit *test)
 	KUNIT_EXPECT_GE(test, atomic_read(&loop->visits[0]), 2);
 }
 
+static int fill_the_cpus(unsigned long index, void *arg)
+{
+	struct loop *loop = arg;
+
+	atomic_inc(&loop->total);
+	return eventually(atomic_read(&loop->total) >= num_online_cpus()) ? 0 : -ETIME;
+}
+
+static void default_loop_has_one_thread_per_cpu(struct kunit *test)
+{
+	struct loop *loop = new_loop(test, make_pool(test, NULL));
+
+	KUNIT_EXPECT_EQ(test, wqpool_parallel_for(loop->pool, INDICES, fill_the_cpus, loop), 0);
+	KUNIT_EXPECT_LE(test, STAT(loop->pool, submitted), max(num_online_cpus() - 1, 1U));
+}
+
 static int fail_at_five(unsigned long index, void *arg)
 {
 	return index == 5 ? -EIO : 0;
@@ -344,6 +360,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(loop_visits_each_index_once),
 	KUNIT_CASE(loop_works_on_a_busy_full_or_closed_pool),
 	KUNIT_CASE(caller_works_beside_the_pool),
+	KUNIT_CASE(default_loop_has_one_thread_per_cpu),
 	KUNIT_CASE(error_ends_an_endless_loop),
 	KUNIT_CASE(loops_nest_inside_tasks),
 	{}

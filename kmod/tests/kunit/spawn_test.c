@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Thread creation that fails or stalls. */
 #include "ops.h"
-#include "pool/debug.h"
+#include "pool/pool.h"
 
 #ifndef WQPOOL_DEBUG
 #define wqpool_debug_set_spawn_hook(hook) ((void)(hook))
@@ -72,6 +72,45 @@ static void each_failure_is_retried(struct kunit *test)
 		EXPECT_STAT(test, pool, spawned, WORKERS);
 		EXPECT_STAT(test, pool, workers, WORKERS);
 	}
+}
+
+static void large_pool_grows_to_its_backlog_and_no_further(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 200, .idle_timeout_ms = WQPOOL_UNLIMITED,
+				       .stall_timeout_ms = WQPOOL_UNLIMITED);
+
+	/* By then it starts several workers at once. */
+	spoil(50, 50);
+	for (int i = 0; i < 70; i++)
+		enqueue(test, hold(new_probe(test, pool)));
+	AWAIT_STAT(test, pool, busy, 70);
+	settle();
+	EXPECT_STAT(test, pool, spawned, 70);
+}
+
+/* As a worker does while it lets the spawner have its CPU. The resize makes the pool look. */
+static void feign_searchers(struct wqpool *pool, int change)
+{
+	raw_spin_lock_irq(&pool->lock);
+	WRITE_ONCE(pool->searching, pool->searching + change);
+	raw_spin_unlock_irq(&pool->lock);
+	wqpool_resize(pool, WORKERS);
+}
+
+static void searcher_accounts_for_one_task_only(struct kunit *test)
+{
+	struct wqpool *pool = new_timeless_pool(test, 0);
+	struct probe *first = new_probe(test, pool), *second = new_probe(test, pool);
+
+	feign_searchers(pool, 1);
+	enqueue(test, first);
+	feign_searchers(pool, 0);
+	settle();
+	EXPECT_STAT(test, pool, spawned, 0);
+	enqueue(test, second);
+	feign_searchers(pool, 0);
+	KUNIT_EXPECT_TRUE(test, eventually(STAT(pool, spawned) == 1));
+	feign_searchers(pool, -1);
 }
 
 static void existing_workers_carry_on(struct kunit *test)
@@ -203,6 +242,8 @@ static void spawn_exit(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(create_unwinds_each_failure),
 	KUNIT_CASE(each_failure_is_retried),
+	KUNIT_CASE(large_pool_grows_to_its_backlog_and_no_further),
+	KUNIT_CASE(searcher_accounts_for_one_task_only),
 	KUNIT_CASE(existing_workers_carry_on),
 	KUNIT_CASE(existing_workers_carry_on_past_a_stall),
 	KUNIT_CASE(stall_does_not_hold_up_other_pools),
