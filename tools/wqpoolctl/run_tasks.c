@@ -6,7 +6,8 @@
 #include "run.h"
 #include "text.h"
 
-#define USUAL_WINDOW		1024U
+/* Refilled by halves, which the spare jobs that the device keeps can supply. */
+#define USUAL_WINDOW		512U
 #define MAX_WINDOW_BYTES	(16U << 20)
 
 /* A request's tag is its slot, which says where its output goes. */
