@@ -351,8 +351,8 @@ TEST_F(dev, completions_cut_short_keep_the_rest_in_order)
 TEST_F(dev, long_collection_cut_short_keeps_the_rest_in_order)
 {
 	const int total = 400, fit = 200;
-	struct wqpool_io io = io_of(NULL, 0, before_hole(fit * sizeof(struct wqpool_completion)),
-				    total);
+	const size_t size = sizeof(struct wqpool_completion);
+	struct wqpool_io io = io_of(NULL, 0, before_hole(fit * size + size / 2), total);
 
 	set_room(1, total);
 	submit(self->fd, REQUEST(types.nop), total);

@@ -121,6 +121,7 @@ struct wqpool_io_call {
 	struct wqpool_client *client;
 	ktime_t deadline;			/* KTIME_MAX for none */
 	bool nonblocking;
+	bool lost_room;				/* the last chunk, to another thread */
 };
 
 /* init.c */

@@ -220,7 +220,18 @@ static int submit_chunk(struct wqpool_io_call *call, unsigned int count)
 	wqpool_jobs_retire(client, jobs + accepted, charged - accepted);
 	wqpool_jobs_put(client, jobs + charged, count - charged);
 	call->io.submitted += accepted;
+	call->lost_room = !ret;
 	return min(ret, 0);
+}
+
+static unsigned int chunk_size(const struct wqpool_io_call *call)
+{
+	/* Or a thread that competes for the last places would load a whole chunk for each try. */
+	if (call->lost_room)
+		return 1;
+	/* Small chunks first, so that a worker can start while the rest are read. */
+	return min(clamp(call->io.submitted, COPY_MAX, WQPOOL_CHUNK),
+		   call->io.nr_requests - call->io.submitted);
 }
 
 static int submit_some(struct wqpool_io_call *call)
@@ -233,9 +244,7 @@ static int submit_some(struct wqpool_io_call *call)
 		return -EINTR;
 	if (!room)
 		return wqpool_wait_for_room(call);
-	/* Small chunks first, so that a worker can start while the rest are read. */
-	room = min(room, clamp(call->io.submitted, COPY_MAX, WQPOOL_CHUNK));
-	return submit_chunk(call, min(room, call->io.nr_requests - call->io.submitted));
+	return submit_chunk(call, min(room, chunk_size(call)));
 }
 
 int wqpool_io_submit(struct wqpool_io_call *call)

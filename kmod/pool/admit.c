@@ -122,22 +122,29 @@ static void sleeper_gave_up(struct wqpool *pool)
 /*
  * Behind a deep queue of short tasks, waking for each free place would cost more
  * than the tasks. A dozing sleeper is served in its turn, but not woken, and so
- * returns to find room for many more. Returns for how long to doze, or 0.
+ * returns to find room for many more. Returns when the doze ends, which is
+ * the same for all who join it, or 0 for none.
  */
 static ktime_t plan_doze(struct wqpool *pool)
 {
 	u64 room_found = wqpool_accepted(pool) - pool->accepted_at_doze;
 	unsigned int depth = pool->limits.queue_depth;
+	ktime_t now;
 
 	if (depth < DOZE_DEPTH || hrtimer_resolution > MIN_DOZE_NS)
 		return 0;
+	now = ktime_get();
+	if (now < pool->doze_until)
+		return pool->doze_until;
+
 	if (room_found < depth / 4)
 		pool->doze_ns *= 2;
 	else if (room_found > depth - depth / 4)
 		pool->doze_ns /= 2;
 	pool->doze_ns = clamp_t(unsigned int, pool->doze_ns, MIN_DOZE_NS, MAX_DOZE_NS);
 	pool->accepted_at_doze += room_found;
-	return pool->doze_ns;
+	pool->doze_until = now + pool->doze_ns;
+	return pool->doze_until;
 }
 
 /* The slow path. A @sleep_state of TASK_RUNNING forbids sleeping. */
@@ -147,7 +154,7 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 	struct sleeper sleeper = { .task = task, .group = group };
 	unsigned long flags;
 	bool sleep = false;
-	ktime_t doze = 0;
+	ktime_t doze_until = 0;
 	int err;
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
@@ -161,8 +168,8 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 	}
 	wqpool_count_refusal(pool, err);
 	if (sleep) {
-		doze = plan_doze(pool);
-		wqpool_waiter_init(pool, &sleeper.waiter, !doze);
+		doze_until = plan_doze(pool);
+		wqpool_waiter_init(pool, &sleeper.waiter, !doze_until);
 		list_add_tail(&sleeper.waiter.node, &pool->sleepers);
 		pool->nr_waiters++;
 	}
@@ -175,9 +182,9 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 
 	if (!sleep)
 		return err;
-	if (doze) {
+	if (doze_until) {
 		set_current_state(sleep_state);
-		schedule_hrtimeout(&doze, HRTIMER_MODE_REL);
+		schedule_hrtimeout(&doze_until, HRTIMER_MODE_ABS);
 	}
 	return wqpool_waiter_sleep(pool, &sleeper.waiter, sleep_state, timeout, sleeper_gave_up);
 }

@@ -117,6 +117,7 @@ struct wqpool {
 	struct wqpool_spin waiter_spin;		/* L */
 	struct wqpool_spin standby_spin;	/* L */
 	unsigned int doze_ns;			/* L */
+	ktime_t doze_until;			/* L */
 	u64 accepted_at_doze;			/* L */
 	bool spawning;				/* L: spawn_work will look again */
 	bool reaping;				/* L: so will reap_work */

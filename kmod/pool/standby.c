@@ -63,7 +63,7 @@ bool wqpool_stand_by(struct wqpool_worker *worker)
 	wqpool_search(pool, time_is_up, &deadline);
 	if (pool->completed - before >= WINDOW_TASKS)
 		wqpool_spin_paid(&pool->standby_spin);
-	else if (!fifo_empty(&pool->fifo))
+	else
 		worker->standby_windows = 0;
 	return true;
 }

@@ -340,6 +340,7 @@ int wqpool_worker_main(void *arg)
 		task = wqpool_has_free_slot(pool) ? take_task(pool) : NULL;
 		if (!task) {
 			worker->sample_ns = 0;
+			worker->standby_windows = 0;
 			if (!may_spin || !poll_for_work(worker))
 				go_idle(worker);
 			continue;

@@ -79,13 +79,29 @@ static void large_pool_grows_to_its_backlog_and_no_further(struct kunit *test)
 	struct wqpool *pool = new_pool(test, .capacity = 200, .idle_timeout_ms = WQPOOL_UNLIMITED,
 				       .stall_timeout_ms = WQPOOL_UNLIMITED);
 
-	/* By then it starts several workers at once. */
-	spoil(50, 50);
 	for (int i = 0; i < 70; i++)
 		enqueue(test, hold(new_probe(test, pool)));
 	AWAIT_STAT(test, pool, busy, 70);
 	settle();
 	EXPECT_STAT(test, pool, spawned, 70);
+}
+
+static void failure_among_several_spawns_is_retried(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 200, .idle_timeout_ms = WQPOOL_UNLIMITED,
+				       .stall_timeout_ms = WQPOOL_UNLIMITED);
+	struct wqpool_task *batch[3];
+
+	/* With this many running, it starts three at once. */
+	for (int i = 0; i < 16; i++)
+		occupy(test, pool);
+	for (int i = 0; i < ARRAY_SIZE(batch); i++)
+		batch[i] = &hold(new_probe(test, pool))->task;
+	spoil(2, 2);
+	KUNIT_EXPECT_EQ(test, wqpool_submit_batch(pool, batch, 3), 3);
+	AWAIT_STAT(test, pool, busy, 19);
+	EXPECT_STAT(test, pool, spawned, 19);
+	KUNIT_EXPECT_EQ(test, atomic_read(&attempts), 4);
 }
 
 /* As a worker does while it lets the spawner have its CPU. The resize makes the pool look. */
@@ -243,6 +259,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(create_unwinds_each_failure),
 	KUNIT_CASE(each_failure_is_retried),
 	KUNIT_CASE(large_pool_grows_to_its_backlog_and_no_further),
+	KUNIT_CASE(failure_among_several_spawns_is_retried),
 	KUNIT_CASE(searcher_accounts_for_one_task_only),
 	KUNIT_CASE(existing_workers_carry_on),
 	KUNIT_CASE(existing_workers_carry_on_past_a_stall),
