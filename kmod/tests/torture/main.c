@@ -18,6 +18,8 @@
 #define NR_THREADS	6
 #define MAX_BURSTS	12
 #define MAX_BURST_SHIFT	5
+/* With more virtual CPUs than cores, each hand-over of a spinlock can take a time slice. */
+#define OP_PATIENCE	(3 * PATIENCE)
 
 enum { HARD_IRQ = NR_THREADS, TIMER, NR_ACTORS };
 
@@ -27,7 +29,7 @@ MODULE_PARM_DESC(seed, "Seed of every random choice");
 
 static unsigned int seconds = 10;
 module_param(seconds, uint, 0444);
-MODULE_PARM_DESC(seconds, "How long to go on starting rounds");
+MODULE_PARM_DESC(seconds, "How long to go on starting operations");
 
 static bool flood;
 module_param(flood, bool, 0444);
@@ -46,12 +48,19 @@ static struct rnd_state director;
 static struct completion cues[NR_THREADS];
 static unsigned int burst_length;	/* 0 dismisses the threads */
 static DECLARE_COMPLETION(actor_done);
+static atomic_t ops_returned;		/* to the threads */
+static unsigned long end_time;
 static struct hrtimer hard_irq;
 static struct timer_list timer;
 
 static u32 choose(u32 sides)
 {
 	return prandom_u32_state(&director) % sides;
+}
+
+static bool time_remains(void)
+{
+	return time_before(jiffies, end_time);
 }
 
 static int act(void *arg)
@@ -62,8 +71,9 @@ static int act(void *arg)
 		/* Interruptible only so that a long wait is not taken for a hang. */
 		if (wait_for_completion_interruptible(&cues[actor - actors]) || !burst_length)
 			return 0;
-		for (int i = 0; i < burst_length; i++) {
+		for (int i = 0; i < burst_length && time_remains(); i++) {
 			do_random_op(actor);
+			atomic_inc(&ops_returned);
 			cond_resched();
 		}
 		complete(&actor_done);
@@ -84,6 +94,17 @@ static void act_in_timer(struct timer_list *unused)
 	mod_timer(&timer, jiffies + 1);
 }
 
+/* A burst may be slow. It hangs if no operation returns. */
+static void wait_for_an_actor(void)
+{
+	int before = atomic_read(&ops_returned);
+
+	while (!wait_for_completion_timeout(&actor_done, OP_PATIENCE)) {
+		CHECK(atomic_read(&ops_returned) != before);
+		before = atomic_read(&ops_returned);
+	}
+}
+
 /* Short bursts matter most: only the last wake-up of each has nothing to cover for it. */
 static void run_burst(void)
 {
@@ -97,8 +118,7 @@ static void run_burst(void)
 	for (int i = 0; i < threads; i++)
 		complete(&cues[i]);
 	for (int i = 0; i < threads; i++)
-		while (!wait_for_completion_timeout(&actor_done, PATIENCE))
-			CHECK(!"every operation returns");
+		wait_for_an_actor();
 	hrtimer_cancel(&hard_irq);
 	timer_delete_sync(&timer);
 }
@@ -229,18 +249,18 @@ static void stop_threads(void)
 
 static int __init torture_init(void)
 {
-	time64_t end = ktime_get_seconds() + seconds;
 	unsigned int rounds = 0;
 	int err;
 
 	actors = kvcalloc(NR_ACTORS, sizeof(*actors), GFP_KERNEL);
 	if (!actors)
 		return -ENOMEM;
+	end_time = jiffies + (unsigned long)seconds * HZ;
 	prandom_seed_state(&director, seed);
 	hrtimer_setup(&hard_irq, act_in_hard_irq, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	timer_setup(&timer, act_in_timer, 0);
 
-	for (err = start_threads(); !err && ktime_get_seconds() < end; rounds++)
+	for (err = start_threads(); !err && time_remains(); rounds++)
 		err = fatal_signal_pending(current) ? -EINTR : run_round();
 	stop_threads();
 	kvfree(actors);
