@@ -127,6 +127,19 @@ TEST_F(dev, each_completion_is_an_edge)
 	}
 }
 
+/* Another thread may have found nothing, and gone to sleep, while the completion was out. */
+TEST_F(dev, completion_that_is_put_back_is_an_edge)
+{
+	struct wqpool_completion blank = {};
+	struct wqpool_io io = io_of(NULL, 0, read_only_copy(&blank, sizeof(blank)), 1);
+	int epoll = watch(self->fd, EPOLLIN | EPOLLET);
+
+	submit(self->fd, REQUEST(0), 1);
+	EXPECT_EQ(EPOLLIN, next_events(epoll, -1));
+	EXPECT_EQ(-EFAULT, do_io(self->fd, &io));
+	EXPECT_EQ(EPOLLIN, next_events(epoll, 0));
+}
+
 TEST_F(dev, room_is_an_edge)
 {
 	int epoll;

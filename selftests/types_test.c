@@ -129,4 +129,55 @@ TEST_F(dev, closed_pool_of_a_type_fails_only_that_type)
 	EXPECT_EQ(0, unload_module("wqpool_faulty"));
 }
 
+/* Stop a submit of tag 1 after it has seen room and pinned its type. SIGUSR1 lets it go on. */
+static void hesitate(struct sleeper *sleeper, int fd)
+{
+	load_module("wqpool_hesitant");
+	catch_signal(SIGUSR1, 0);
+	*sleeper = (struct sleeper){ .fd = fd };
+	sleeper->request = *REQUEST(type_id(fd, "hesitant"), .args = { 1 }, .tag = 1);
+	sleeper->io = io_of(&sleeper->request, 1, NULL, 0);
+	start_sleeper(sleeper);
+}
+
+TEST_F(dev, room_is_taken_during_the_types_check)
+{
+	int fd = open_client(O_NONBLOCK);
+	struct sleeper sleeper;
+
+	set_room(1, 0);
+	hesitate(&sleeper, fd);
+	submit(fd, HELD(), 1);
+	pthread_kill(sleeper.thread, SIGUSR1);
+	EXPECT_EQ(-EAGAIN, result_of(&sleeper));
+	EXPECT_EQ(0, sleeper.io.submitted);
+	EXPECT_EQ(1, fdinfo(fd, "user-requests"));
+	EXPECT_EQ(0, unload_module("wqpool_hesitant"));
+}
+
+/* The pool is held, so a request that slipped into the queue would keep the type for good. */
+TEST_F(dev, type_is_withdrawn_during_its_check)
+{
+	struct sleeper sleeper;
+	pid_t child;
+
+	load_module("wqpool_faulty");
+	hold_pool(self->fd, 2);
+	hesitate(&sleeper, self->fd);
+	submit(self->fd, REQUEST(sleeper.request.type), 1);
+	child = fork();
+	if (!child)
+		_exit(write_text("/sys/module/wqpool_hesitant/parameters/withdraw", "1"));
+	EXPECT_EQ(-ENODEV, collect(self->fd).result);
+	/* This takes several grace periods, so the child is past its own and waits for the pin. */
+	ASSERT_EQ(0, unload_module("wqpool_faulty"));
+
+	pthread_kill(sleeper.thread, SIGUSR1);
+	EXPECT_EQ(0, result_of(&sleeper));
+	ASSERT_EQ(1, fdinfo(self->fd, "ready"));
+	EXPECT_EQ(-ENODEV, collect(self->fd).result);
+	EXPECT_EQ(0, status_of(child));
+	EXPECT_EQ(0, unload_module("wqpool_hesitant"));
+}
+
 TEST_HARNESS_MAIN

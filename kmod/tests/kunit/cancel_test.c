@@ -93,6 +93,22 @@ static void cancel_admits_a_sleeper(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, result_of(test, call), 0);
 }
 
+/* A run that waits for the last fills a place, yet needs no worker: nobody is searching. */
+static void cancel_wakes_a_worker_for_the_sleeper(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 2, .flags = WQPOOL_NO_QUEUE,
+				       .idle_timeout_ms = HOUR_MS);
+	struct probe *p = enqueue(test, occupy(test, pool));
+	struct call *call;
+
+	finish(test, new_queued(test, pool));
+	AWAIT_STAT(test, pool, idle, 1);
+	call = sleeper(test, op_submit, new_probe(test, pool));
+	KUNIT_EXPECT_TRUE(test, op_cancel(p));
+	KUNIT_EXPECT_EQ(test, result_of(test, call), 0);
+	AWAIT(test, runs(call->probe) == 1);
+}
+
 static void only_the_cancelled_run_sees_it(struct kunit *test)
 {
 	struct wqpool *pool = new_pool(test, .capacity = 2);
@@ -231,6 +247,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(cancel_removes_a_run_that_waits_for_the_last),
 	KUNIT_CASE(cancel_on_the_wrong_pool_does_nothing),
 	KUNIT_CASE(cancel_admits_a_sleeper),
+	KUNIT_CASE(cancel_wakes_a_worker_for_the_sleeper),
 	KUNIT_CASE(only_the_cancelled_run_sees_it),
 	KUNIT_CASE(every_cancel_ends_a_sleep),
 	KUNIT_CASE(longest_sleep_lasts_until_a_cancel),

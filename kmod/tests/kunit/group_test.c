@@ -117,6 +117,30 @@ static void group_may_be_freed_after_a_flush(struct kunit *test)
 	}
 }
 
+static long op_wait_and_discard(struct probe *p)
+{
+	int result = wqpool_group_wait(p->arg);
+
+	memset(p->arg, 0x5a, sizeof(struct wqpool_group));
+	return result;
+}
+
+/* The waiter outranks the canceller on its CPU, and so runs as soon as that unlocks. */
+static void waiter_may_free_the_group_during_a_cancel(struct kunit *test)
+{
+	const struct cpumask *one = cpumask_of(cpumask_first(cpu_online_mask));
+	struct wqpool_group *group = new_group(test, new_pool(test, .capacity = 1));
+	struct call *call;
+
+	occupy(test, group->pool);
+	call = blocked(test, op_wait_and_discard, add_held(test, group, 0));
+	sched_set_fifo(call->thread);
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(call->thread, one), 0);
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, one), 0);
+	wqpool_group_cancel(group);
+	KUNIT_EXPECT_EQ(test, result_of(test, call), -ECANCELED);
+}
+
 static void member_may_cancel_the_rest(struct kunit *test)
 {
 	struct wqpool_group *group = new_group(test, new_pool(test, .capacity = 4));
@@ -352,6 +376,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(cancel_drops_the_queued_and_flags_the_running),
 	KUNIT_CASE(cancel_refuses_the_sleeping_submitters_of_the_group),
 	KUNIT_CASE(group_may_be_freed_after_a_flush),
+	KUNIT_CASE(waiter_may_free_the_group_during_a_cancel),
 	KUNIT_CASE(member_may_cancel_the_rest),
 	KUNIT_CASE(member_cancelled_alone_leaves_the_group),
 	KUNIT_CASE(running_member_may_be_submitted_again),

@@ -166,6 +166,24 @@ static void stall_does_not_hold_up_other_pools(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, starts(stuck), 0);
 }
 
+/* The reaper is set for an hour when the worker that the shrink made surplus arrives. */
+static void worker_that_arrives_after_a_shrink_is_reaped(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 2, .idle_timeout_ms = HOUR_MS);
+	struct probe *held = occupy(test, pool);
+
+	WRITE_ONCE(stalls, true);
+	spoil(1, INT_MAX);
+	new_queued(test, pool);
+	AWAIT(test, atomic_read(&attempts));
+	release(held);
+	AWAIT_STAT(test, pool, idle, 1);
+	KUNIT_ASSERT_EQ(test, wqpool_resize(pool, 1), 0);
+	heal();
+	AWAIT_STAT(test, pool, reaped, 1);
+	EXPECT_STAT(test, pool, workers, 1);
+}
+
 static void destroy_outlasts_failures(struct kunit *test)
 {
 	struct call *call;
@@ -264,6 +282,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(existing_workers_carry_on),
 	KUNIT_CASE(existing_workers_carry_on_past_a_stall),
 	KUNIT_CASE(stall_does_not_hold_up_other_pools),
+	KUNIT_CASE(worker_that_arrives_after_a_shrink_is_reaped),
 	KUNIT_CASE(destroy_outlasts_failures),
 	KUNIT_CASE(destroy_waits_for_a_stalled_spawn),
 	KUNIT_CASE(cancelling_the_last_task_ends_every_wait),

@@ -322,6 +322,29 @@ static void batch_runs_in_parallel(struct kunit *test)
 	EXPECT_STAT(test, pool, submitted, BATCH);
 }
 
+static long op_batch_of_one(struct probe *p)
+{
+	struct wqpool_task *task = &p->task;
+
+	return wqpool_submit_batch(p->pool, &task, 1);
+}
+
+/* A pool's first submit takes the lock, so only a later one shows the lock-free wake-up. */
+static void each_submit_wakes_an_idle_worker(struct kunit *test)
+{
+	static long (*const ops[])(struct probe *p) = {
+		op_submit, op_submit, op_submit_timeout, op_try_submit, op_queue, op_batch_of_one,
+	};
+	struct wqpool *pool = new_pool(test, .capacity = 1, .idle_timeout_ms = HOUR_MS);
+	struct probe *p = new_probe(test, pool);
+
+	for (int i = 0; i < ARRAY_SIZE(ops); i++) {
+		KUNIT_ASSERT_GE(test, ops[i](p), 0);
+		AWAIT(test, runs(p) == i + 1);
+		AWAIT_STAT(test, pool, idle, 1);
+	}
+}
+
 static void batch_accepts_what_fits_in_order(struct kunit *test)
 {
 	struct wqpool *pool = new_pool(test, .capacity = 1, .queue_depth = 3);
@@ -419,6 +442,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(first_error_wins),
 	KUNIT_CASE(refusals_take_no_place),
 	KUNIT_CASE(batch_runs_in_parallel),
+	KUNIT_CASE(each_submit_wakes_an_idle_worker),
 	KUNIT_CASE(batch_accepts_what_fits_in_order),
 	KUNIT_CASE(batch_stops_at_a_refused_task),
 	KUNIT_CASE(invoke_runs_the_pools_function),
