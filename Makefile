@@ -44,6 +44,9 @@ soak:
 	@$(call vm,debug-6.12) --env MINUTES=$(MINUTES) --timeout $$(($(MINUTES) * 120 + 600)) \
 		$(VMFLAGS) selftests/soak.sh
 
+mutants:
+	@tools/mutants '$(FAULTS)'
+
 bench:
 	@rm -rf build/bench && mkdir -p build/bench
 	@for idle in $(IDLE); do \
@@ -71,10 +74,11 @@ In QEMU, leaving this machine's kernel alone:
   check-all  the tests, on every supported kernel
   coverage   the share of kmod/pool and kmod/dev that the tests run
   soak       torture and fuzzing for MINUTES=30
+  mutants    plant faults one at a time, for the tests to catch; FAULTS=REGEX picks some
   bench      the pool beside its peers; ROWS=REGEX picks rows, IDLE=poll one of the two runs
 These take KERNEL=NAME (or KDIR=DIR KIMAGE=FILE), CPUS=N, SEED=N, KVM=1, and
 VMFLAGS="..." for the other options of tools/vm/run --help. check-all picks its
-own kernels and CPUs.
+own kernels and CPUs, and mutants takes none of them.
 
 On this machine:
   modules    wqpool.ko and the task types, for KDIR; WQPOOL_TESTS=1 adds samples and tests
@@ -90,4 +94,4 @@ help:
 
 -include tools/packaging/packaging.mk
 
-.PHONY: all modules tools demo shell check check-all coverage soak bench lint clean help
+.PHONY: all modules tools demo shell check check-all coverage soak mutants bench lint clean help
