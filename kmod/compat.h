@@ -38,6 +38,13 @@ static inline int compat_kthread_stop_put(struct task_struct *thread)
 #define kthread_stop_put	compat_kthread_stop_put
 #endif
 
+/* The count's type changed in 6.7 and in stable kernels, and its helper went later. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+#define cred_usage_inc(cred)	get_new_cred(cred)
+#else
+#define cred_usage_inc(cred)	atomic_long_inc(&(cred)->usage)
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 9, 0)
 #define add_timer_global	add_timer
 #endif

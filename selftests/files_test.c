@@ -269,6 +269,18 @@ TEST_F(dev, submitters_credentials_outlive_a_change_of_user)
 		EXPECT_EQ(32, collect(self->fd).out_len);
 }
 
+#define SHARERS 8000
+
+/* For KCSAN, which sees few accesses: the submitter and the workers take the same credentials. */
+TEST_F_TIMEOUT(dev, many_reads_share_the_credentials, LONG_CASE_SECONDS)
+{
+	struct wqpool_request request = hash_of(self->fd, file_with("shared"));
+
+	submit(self->fd, &request, SHARERS);
+	EXPECT_EQ(SHARERS, collect_each_once(self->fd, SHARERS, 0));
+	EXPECT_TRUE(hashed(self->fd, "shared"));
+}
+
 TEST_F(dev, endless_file_can_be_cancelled)
 {
 	struct wqpool_request request = hash_of(self->fd, file_with(""));

@@ -31,7 +31,7 @@ static bool worker_can_read(struct file *file)
 {
 	const struct inode *inode = file_inode(file);
 
-	if (!S_ISREG(inode->i_mode) || file->f_flags & O_DIRECT)
+	if (!S_ISREG(inode->i_mode) || READ_ONCE(file->f_flags) & O_DIRECT)
 		return false;
 	/* kernel_read() complains of these. */
 	if (!file->f_op->read_iter || file->f_op->read)
@@ -50,6 +50,16 @@ static int check_file(struct file *file)
 	return worker_can_read(file) ? 0 : -EOPNOTSUPP;
 }
 
+/*
+ * get_cred() would also clear ->non_rcu, with a store that races between the
+ * threads that share @cred. It is clear already: only access() sets it, on its own copy.
+ */
+static const struct cred *hold_cred(const struct cred *cred)
+{
+	cred_usage_inc((struct cred *)cred);
+	return cred;
+}
+
 int wqpool_job_get_file(struct wqpool_job *job)
 {
 	struct file *file = fget(job->fd);
@@ -65,7 +75,7 @@ int wqpool_job_get_file(struct wqpool_job *job)
 	}
 
 	job->file = file;
-	job->cred = get_current_cred();
+	job->cred = hold_cred(current_cred());
 	job->memcg = get_mem_cgroup_from_mm(current->mm);
 	job->read_buffer = NULL;
 	return 0;
@@ -102,7 +112,7 @@ static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
 		return -EOPNOTSUPP;
 
 	/* A worker that oopses in the read drops a reference to these: better leaked than freed. */
-	own_cred = override_creds(get_cred(job->cred));
+	own_cred = override_creds(hold_cred(job->cred));
 	len = kernel_read(job->file, job->read_buffer, min_t(u64, max, job->read_size), &pos);
 	revert_creds(own_cred);
 	put_cred(job->cred);
