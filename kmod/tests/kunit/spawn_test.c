@@ -92,8 +92,10 @@ static void failure_among_several_spawns_is_retried(struct kunit *test)
 				       .stall_timeout_ms = WQPOOL_UNLIMITED);
 	struct wqpool_task *batch[3];
 
-	/* With this many running, it starts three at once. */
-	for (int i = 0; i < 16; i++)
+	/* A first submit shows the lock-free path its room, so that the batch arrives whole. */
+	KUNIT_ASSERT_EQ(test, op_submit(hold(new_probe(test, pool))), 0);
+	/* With 16 running, it starts three at once. */
+	for (int i = 1; i < 16; i++)
 		occupy(test, pool);
 	for (int i = 0; i < ARRAY_SIZE(batch); i++)
 		batch[i] = &hold(new_probe(test, pool))->task;
