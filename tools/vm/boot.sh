@@ -9,13 +9,16 @@ parameters+=(no_timer_check tsc=reliable)
 
 # Append the plan for the suites $@ to the initramfs, and set $qemu to the command that boots it.
 prepare_boot() {
-	local suite console=ttyS0 ports=(ttyS1 ttyS2) serial=isa-serial memory
+	local suite console=ttyS0 ports=(ttyS1 ttyS2) serial=isa-serial threads=multi memory
 	local machine=(-cpu "$( ((kvm)) && echo host || echo qemu64,+rdrand)")
 
 	if [[ $arch == aarch64 ]]; then
 		console=ttyAMA0 ports=(ttyS0 ttyS1) serial=pci-serial
 		machine=(-M virt -cpu cortex-a57)
 	fi
+	# Suspend and hotplug patch static branches under load. If one of QEMU's threads translates
+	# a branch while another patches it, the passing int3 can stay, and the guest oopses.
+	[[ $* != *power* ]] || threads=single
 	boots=$((boots + 1))
 	mkdir -p "$build/etc"
 	cat >"$build/etc/plan" <<-END
@@ -28,7 +31,7 @@ prepare_boot() {
 	memory=$((2048 + $(stat -c %s "$build/initramfs") * 4 / 2 ** 20))
 	qemu=(timeout --foreground -k 5 $((timeout * ($# + 1) + 120))
 		"qemu-system-$arch" "${machine[@]}" -nodefaults -display none -no-reboot
-		-accel "$( ((kvm)) && echo kvm || echo tcg,thread=multi)" -smp "$cpus" -m "$memory"
+		-accel "$( ((kvm)) && echo kvm || echo "tcg,thread=$threads")" -smp "$cpus" -m "$memory"
 		-kernel "$image" -initrd "$build/initramfs" "${devices[@]}"
 		-append "console=$console ${parameters[*]} ${append[*]}"
 		-chardev "file,id=verdict,path=/dev/fd/3" -device "$serial,chardev=verdict"
