@@ -6,6 +6,9 @@ boots=0 devices=()
 parameters=(quiet panic=-1 log_buf_len=4M printk.devkmsg=on sysrq_always_enabled kasan_multi_shot)
 # On a busy host the guest's clocks seem to disagree, and it would give up the only fast one.
 parameters+=(no_timer_check tsc=reliable)
+# If one of QEMU's threads translates a static branch while another patches it, the passing int3
+# can stay, and the guest oopses. Booting patches many, so init starts the other CPUs afterwards.
+parameters+=(maxcpus=1)
 
 # Append the plan for the suites $@ to the initramfs, and set $qemu to the command that boots it.
 prepare_boot() {
@@ -16,13 +19,12 @@ prepare_boot() {
 		console=ttyAMA0 ports=(ttyS0 ttyS1) serial=pci-serial
 		machine=(-M virt -cpu cortex-a57)
 	fi
-	# Suspend and hotplug patch static branches under load. If one of QEMU's threads translates
-	# a branch while another patches it, the passing int3 can stay, and the guest oopses.
+	# Suspend and hotplug patch static branches too, under load.
 	[[ $* != *power* ]] || threads=single
 	boots=$((boots + 1))
 	mkdir -p "$build/etc"
 	cat >"$build/etc/plan" <<-END
-		boot=$boots timeout=$timeout leak_scan=$leak_scan
+		boot=$boots cpus=$cpus timeout=$timeout leak_scan=$leak_scan
 		verdict_port=/dev/${ports[0]} files_port=/dev/${ports[1]}
 		suites='$(for suite; do echo "$suite $(guest_path "$suite")"; done)'
 	END
