@@ -306,6 +306,31 @@ TEST_F(dev, only_the_last_close_cancels)
 	EXPECT_EQ(cancelled + 5, get_number(POOL "cancelled"));
 }
 
+#define UNCOLLECTED 30000
+
+static void *close_client(void *fd)
+{
+	close(*(int *)fd);
+	return NULL;
+}
+
+/* Freeing so many completions keeps the close busy while its last request ends. */
+TEST_F(dev, last_request_ends_during_the_close)
+{
+	int fd = open_client(0);
+	pthread_t thread;
+
+	submit(fd, REQUEST(0), UNCOLLECTED);
+	submit(fd, REQUEST(faulty_type(fd, "stubborn")), 1);
+	wait_until_busy(1);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, close_client, &fd));
+	WAIT_FOR(fdinfo(self->fd, "user-requests") <= UNCOLLECTED);
+	ASSERT_EQ(0, write_text(STUBBORN_HOLD, "0"));
+	pthread_join(thread, NULL);
+	WAIT_FOR(!get_number(POOL "unfinished"));
+	EXPECT_EQ(0, fdinfo(self->fd, "user-requests"));
+}
+
 TEST_F(dev, fdinfo_counts_the_client_and_its_user)
 {
 	char in[10] = "", out[20];
