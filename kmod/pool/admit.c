@@ -62,6 +62,17 @@ static int admit(struct wqpool *pool, struct wqpool_task *task, struct wqpool_gr
 	return 0;
 }
 
+static int admit_newcomer(struct wqpool *pool, struct wqpool_task *task, struct wqpool_group *group)
+{
+	int err = admit(pool, task, group);
+
+	if (!err) {
+		refresh_admit_until(pool);
+		wqpool_kick(pool);
+	}
+	return err;
+}
+
 static void answer(struct wqpool *pool, struct sleeper *sleeper, int err)
 {
 	wqpool_count_refusal(pool, err);
@@ -158,11 +169,8 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 	int err;
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
-	err = admit(pool, task, group);
-	if (!err) {
-		refresh_admit_until(pool);
-		wqpool_kick(pool);
-	} else if (err == -EAGAIN) {
+	err = admit_newcomer(pool, task, group);
+	if (err == -EAGAIN) {
 		err = check_may_sleep(pool, sleep_state, timeout);
 		sleep = !err;
 	}
@@ -187,6 +195,17 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 		schedule_hrtimeout(&doze_until, HRTIMER_MODE_ABS);
 	}
 	return wqpool_waiter_sleep(pool, &sleeper.waiter, sleep_state, timeout, sleeper_gave_up);
+}
+
+bool wqpool_offer_locked(struct wqpool *pool, struct wqpool_task *task)
+{
+	unsigned long flags;
+	int err;
+
+	raw_spin_lock_irqsave(&pool->lock, flags);
+	err = admit_newcomer(pool, task, NULL);
+	raw_spin_unlock_irqrestore(&pool->lock, flags);
+	return !err;
 }
 
 /*

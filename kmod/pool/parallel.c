@@ -77,7 +77,7 @@ static bool recruit(struct loop *loop, unsigned int index)
 	if (index == loop->max_helpers || atomic_long_read(&loop->next) == loop->count)
 		return false;
 	*helper = (struct helper){ .task = WQPOOL_TASK_INIT(help), .loop = loop };
-	return !wqpool_try_submit(loop->pool, &helper->task);
+	return wqpool_offer(loop->pool, &helper->task);
 }
 
 static int help(struct wqpool_task *task)

@@ -284,6 +284,9 @@ extern const char *const wqpool_task_class_name;
 	int map __maybe_unused = sizeof(fn)
 #endif
 
+/* submit.c */
+bool wqpool_offer(struct wqpool *pool, struct wqpool_task *task);
+
 /* admit.c */
 void wqpool_enqueue(struct wqpool *pool, struct wqpool_task *task);
 bool wqpool_may_queue(struct wqpool *pool, bool *warn);
@@ -291,6 +294,7 @@ void wqpool_warn_closed(struct wqpool *pool);
 bool wqpool_queue_locked(struct wqpool *pool, struct wqpool_task *task);
 int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct wqpool_group *group,
 			 int sleep_state, long timeout);
+bool wqpool_offer_locked(struct wqpool *pool, struct wqpool_task *task);
 void wqpool_serve_sleepers(struct wqpool *pool);
 void wqpool_refuse_sleepers(struct wqpool_group *group);
 bool wqpool_waiters_full(struct wqpool *pool);

@@ -128,6 +128,13 @@ int wqpool_try_submit(struct wqpool *pool, struct wqpool_task *task)
 }
 EXPORT_SYMBOL_GPL(wqpool_try_submit);
 
+/* Try to submit a task that nobody will miss, so that a refusal is not counted. */
+bool wqpool_offer(struct wqpool *pool, struct wqpool_task *task)
+{
+	return !submit_fast(pool, task, atomic64_read(&pool->admit_until)) ||
+	       wqpool_offer_locked(pool, task);
+}
+
 /* Accept the longest prefix of @tasks that is idle and known to fit. */
 static unsigned int submit_chunk(struct wqpool *pool, struct wqpool_task *const *tasks,
 				 unsigned int count)

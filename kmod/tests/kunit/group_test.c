@@ -292,6 +292,7 @@ static void loop_works_on_a_busy_full_or_closed_pool(struct kunit *test)
 	expect_each_index_once(test, pool, 100);
 	wqpool_close(pool);
 	expect_each_index_once(test, pool, 100);
+	EXPECT_STAT(test, pool, rejected, 0);
 }
 
 /* The helpers end last, so that a caller which does not wait for them is found out. */
