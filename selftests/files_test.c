@@ -161,13 +161,21 @@ static void serve_fuse(int channel)
 	}
 }
 
+static bool has_file_system(const char *name)
+{
+	char line[80];
+
+	snprintf(line, sizeof(line), "grep -qw %s /proc/filesystems || modprobe -q %s", name, name);
+	return !system(line);
+}
+
 TEST_F(dev, refuses_fuse)
 {
 	char options[80];
 	pid_t daemon;
 	int channel;
 
-	if (access("/dev/fuse", F_OK) && system("modprobe fuse"))
+	if (!has_file_system("fuse"))
 		SKIP(return, "no FUSE");
 	channel = open_path("/dev/fuse", O_RDWR);
 	snprintf(options, sizeof(options), "fd=%d,rootmode=100000,user_id=0,group_id=0", channel);
@@ -185,14 +193,73 @@ TEST_F(dev, refuses_fuse)
 	status_of(daemon);
 }
 
+/* Until the case ends, work in an empty /tmp of this @type. */
+static void enter_private_tmp(const char *type)
+{
+	REQUIRE(!unshare(CLONE_NEWNS) && !mount("test", "/tmp", type, 0, NULL) && !chdir("/tmp"));
+}
+
+static bool reads(int fd, int file, const char *text)
+{
+	return hash(fd, file) == sizeof(digest) && hashed(fd, text);
+}
+
 TEST_F(dev, reads_tmpfs_and_ramfs)
 {
-	EXPECT_EQ(32, hash(self->fd, open_data(O_RDWR)));
-	EXPECT_TRUE(hashed(self->fd, "data"));
-	ASSERT_EQ(0, unshare(CLONE_NEWNS));
-	ASSERT_EQ(0, mount("test", "/tmp", "ramfs", 0, NULL));
-	EXPECT_EQ(32, hash(self->fd, open_data(O_RDONLY)));
-	EXPECT_TRUE(hashed(self->fd, "data"));
+	EXPECT_TRUE(reads(self->fd, open_data(O_RDWR), "data"));
+	enter_private_tmp("ramfs");
+	EXPECT_TRUE(reads(self->fd, open_data(O_RDONLY), "data"));
+}
+
+/* The second mount starts with nothing cached, so the worker has to wait for the device. */
+TEST_F(dev, reads_a_block_device)
+{
+	if (!has_file_system("ext2"))
+		SKIP(return, "no ext2");
+	enter_private_tmp("tmpfs");
+	ASSERT_EQ(0, system("[ -e /dev/loop0 ] || modprobe loop"));
+	ASSERT_EQ(0, system("mkdir disk && truncate -s 1M image && mke2fs -F image >/dev/null"));
+	ASSERT_EQ(0, system("mount -t ext2 image disk && printf data >disk/file && umount disk"));
+	ASSERT_EQ(0, system("mount -t ext2 image disk"));
+	EXPECT_TRUE(reads(self->fd, open_path("disk/file", O_RDONLY), "data"));
+	EXPECT_EQ(-EOPNOTSUPP, hash(self->fd, open_path("disk/file", O_RDONLY | O_DIRECT)));
+	EXPECT_EQ(-EOPNOTSUPP, hash(self->fd, open_path("/dev/loop0", O_RDONLY)));
+}
+
+/* "merged" shows a file of "lower" that holds "data", above whatever sysfs says of the pool. */
+static void mount_overlay(void)
+{
+	enter_private_tmp("tmpfs");
+	REQUIRE(!system("mkdir lower upper work merged && printf data >lower/file"));
+	REQUIRE(!mount("test", "merged", "overlay", 0,
+		       "lowerdir=lower:" POOL ",upperdir=upper,workdir=work"));
+}
+
+TEST_F(dev, overlayfs_is_as_good_as_the_layer)
+{
+	int file;
+
+	if (!has_file_system("overlay"))
+		SKIP(return, "no overlayfs");
+	mount_overlay();
+	file = open_path("merged/file", O_RDONLY);
+	EXPECT_TRUE(reads(self->fd, file, "data"));
+	ASSERT_EQ(0, write_text("merged/file", "copied up"));
+	EXPECT_TRUE(reads(self->fd, file, "copied up"));
+	EXPECT_EQ(-EOPNOTSUPP, hash(self->fd, open_path("merged/capacity", O_RDONLY)));
+}
+
+TEST_F(dev, refuses_overlayfs_of_a_user_namespace)
+{
+	if (!has_file_system("overlay"))
+		SKIP(return, "no overlayfs");
+	ASSERT_EQ(0, unshare(CLONE_NEWUSER));
+	ASSERT_EQ(0, write_text("/proc/self/setgroups", "deny"));
+	ASSERT_EQ(0, write_text("/proc/self/uid_map", "0 0 1"));
+	ASSERT_EQ(0, write_text("/proc/self/gid_map", "0 0 1"));
+	mount_overlay();
+	EXPECT_TRUE(reads(self->fd, open_path("lower/file", O_RDONLY), "data"));
+	EXPECT_EQ(-EOPNOTSUPP, hash(self->fd, open_path("merged/file", O_RDONLY)));
 }
 
 TEST_F(dev, position_is_neither_used_nor_moved)
@@ -252,6 +319,24 @@ TEST_F(dev, closing_the_client_releases_the_file)
 	WAIT_FOR(!still_open());
 }
 
+/* Opened by root and collected by root, so that only the submit is somebody else's. */
+TEST_F(dev, reads_with_the_submitters_credentials)
+{
+	struct wqpool_request request = hash_of(self->fd, file_with(""));
+
+	load_module("wqpool_whoami");
+	set_number("/sys/module/wqpool_whoami/parameters/fd", request.fd);
+	hold_pool(self->fd, 1);
+	ASSERT_EQ(0, seteuid(NOBODY));
+	submit(self->fd, &request, 1);
+	ASSERT_EQ(0, seteuid(0));
+	release_pool(self->fd);
+	collect(self->fd);
+	EXPECT_EQ(32, collect(self->fd).out_len);
+	EXPECT_TRUE(hashed(self->fd, "65534"));
+	EXPECT_TRUE(reads(self->fd, request.fd, "0"));
+}
+
 /* The kernel counts the references to credentials, which these changes would otherwise free. */
 TEST_F(dev, submitters_credentials_outlive_a_change_of_user)
 {
@@ -297,8 +382,7 @@ TEST_F(dev, workers_reads_are_charged_to_the_submitter)
 {
 	int file;
 
-	ASSERT_EQ(0, unshare(CLONE_NEWNS));
-	ASSERT_EQ(0, mount("test", "/tmp", "ramfs", 0, NULL));
+	enter_private_tmp("ramfs");
 	file = open_data(O_RDWR);
 	ASSERT_EQ(0, ftruncate(file, 4 * MIB));
 	type_id(self->fd, "hash");

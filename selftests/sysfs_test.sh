@@ -136,6 +136,12 @@ for pid in $(worker_pids); do
 	renice 6 -p "$pid" && taskset -p 1 "$pid"
 done >/dev/null
 check "workers accept renice and taskset" scheduled_as "0 0 6 0"
+if [ -x /usr/gnu/bin/chrt ]; then
+	worker_pids | xargs -n 1 /usr/gnu/bin/chrt --rr --pid 7
+	check "and chrt" scheduled_as "2 7 6 0"
+else
+	skip "and chrt" "the guest has none"
+fi
 
 put capacity 3
 check "growth starts a queued task" wait_for is busy 3

@@ -84,7 +84,8 @@ add_modules() {
 	done <"$build/modules/modules.order"
 
 	if [[ -d $stock ]]; then
-		cp -t "$directory" "$stock"/modules.builtin* "$stock"/kernel/fs/fuse/fuse.ko* \
+		cp -t "$directory" "$stock"/modules.builtin* "$stock"/kernel/drivers/block/loop.ko* \
+			"$stock"/kernel/fs/{fuse/fuse,overlayfs/overlay}.ko* \
 			"$stock"/kernel/{,lib/,arch/x86/}crypto/{,lib}{md5,sha,blake2b,sm3}*.ko*
 		find "$directory" -name '*.xz' -exec xz -d {} +
 	fi
@@ -101,7 +102,7 @@ add_userland() {
 	find "$user/tools" -maxdepth 1 -name '*.so*' -exec cp -Pt "$root/usr/lib" {} +
 	if [[ $arch == x86_64 ]]; then
 		mapfile -t tools < <(type -P {md5,sha1,sha224,sha256,sha384,sha512,b2}sum \
-			xargs bash split)
+			xargs bash split chrt)
 		add_programs /usr/gnu/bin "${tools[@]}"
 		# glibc loads this when a thread exits or is cancelled.
 		cp "$(gcc -print-file-name=libgcc_s.so.1)" "$root/usr/lib"
