@@ -41,7 +41,7 @@ coverage:
 	@tools/vm/coverage build/$(if $(KIMAGE),custom,$(or $(KERNEL),debug-6.12))-gcov
 
 soak:
-	@$(call vm,debug-6.12) --env MINUTES=$(MINUTES) --timeout $$(($(MINUTES) * 120 + 600)) \
+	@$(call vm,debug-6.12) --env MINUTES=$(MINUTES) --timeout $$(($(MINUTES) * 240 + 600)) \
 		$(VMFLAGS) selftests/soak.sh
 
 mutants:

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# MINUTES of everything that is random, from SEED. The cycles and the calls are in proportion
-# to the time; the pool's torture gets what they and the device's stress leave.
+# MINUTES of everything that is random, from SEED. The cycles, calls and tasks are in
+# proportion to the time, and a slow machine overruns rather than do fewer.
 # shellcheck shell=dash disable=SC2317,SC2329 # The checks are called by name.
 . "$(dirname "$0")/lib.sh"
 
@@ -9,6 +9,7 @@ seconds=$((${MINUTES:-30} * 60))
 end=$(($(date +%s) + seconds))
 cycles=$((1000 * seconds / 1800))
 calls=$((1000000 * seconds / 1800))
+tasks=$((100000000 * seconds / 1800))
 log=/tmp/soak.log
 
 # Every eighth runs requests, which load their type's module and double the cycle's cost.
@@ -39,11 +40,12 @@ with_device() {
 	rmmod $(grep -o '^wqpool[^ ]*' /proc/modules)
 }
 
-# At least half of the time, even if a slow machine then overruns.
+# It gets the time that is left, and at least half of all.
 torture() {
 	local left=$((end - $(date +%s)))
 
 	FLOOD_PERCENT=70 TORTURE_SECONDS=$((left > seconds / 2 ? left : seconds / 2)) \
+		TORTURE_TASKS=$tasks \
 		sh "$(dirname "$0")/torture_test.sh" | tee /tmp/torture.log
 	grep '^# .* tasks checked' /tmp/torture.log >>"$log" && ! grep -q '^not ok' /tmp/torture.log
 }
@@ -51,6 +53,6 @@ torture() {
 check "$cycles cycles of load and unload" load_and_unload
 check "$calls fuzzed calls" with_device fuzz_device "$calls"
 check "$((seconds / 15)) s of stress on the device" with_device stress_device $((seconds / 15))
-check "torture of the pool" torture
+check "torture of the pool, with $tasks tasks or more" torture
 cat "$log"
 finish

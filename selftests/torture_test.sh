@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2317
 # The pool's torture test, for TORTURE_SECONDS in all, from SEED. FLOOD_PERCENT of the time goes
-# to the mix that runs the most tasks.
+# to the mix that runs the most tasks, which then goes on until TORTURE_TASKS have been checked.
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -13,8 +13,8 @@ seed=${SEED:-1}
 race_delay=/sys/module/wqpool/parameters/race_delay
 total=0
 
-# torture RACE_DELAY PARAMETER...
-torture() {
+# run_module RACE_DELAY PARAMETER...
+run_module() {
 	local tasks
 
 	[ ! -e "$race_delay" ] || echo "$1" >"$race_delay"
@@ -25,10 +25,21 @@ torture() {
 	rmmod wqpool_torture && [ "$tasks" -gt 0 ]
 }
 
+# torture DESCRIPTION RACE_DELAY PARAMETER...
+torture() {
+	local description="$1"
+	shift
+
+	check "$description, seed $seed" run_module "$@" seed="$seed"
+	seed=$((seed + 1))
+}
+
 check "the module loads" modprobe wqpool
-check "every operation, seed $seed" torture 50 seed="$seed" seconds=$mixed
-check "with wide race windows, seed $((seed + 1))" torture 2 seed=$((seed + 1)) seconds=$mixed
-check "a flood of tasks, seed $((seed + 2))" \
-	torture 1000 seed=$((seed + 2)) seconds=$flood flood=1
+torture "every operation" 50 seconds=$mixed
+torture "with wide race windows" 2 seconds=$mixed
+torture "a flood of tasks" 1000 seconds=$flood flood=1
+while [ "$total" -lt "${TORTURE_TASKS:-0}" ] && [ "$ktap_failures" = 0 ]; do
+	torture "more after $total tasks" 1000 seconds=$((flood / 10 + 1)) flood=1
+done
 echo "# $total tasks checked"
 finish
