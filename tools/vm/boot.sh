@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 # Booting a guest and judging what it reports; guest/init describes the protocol.
 
-boots=0 devices=()
+boots=0 devices=() threads=multi
 parameters=(quiet panic=-1 log_buf_len=4M printk.devkmsg=on sysrq_always_enabled kasan_multi_shot)
 # On a busy host the guest's clocks seem to disagree, and it would give up the only fast one.
 parameters+=(no_timer_check tsc=reliable)
@@ -12,15 +12,13 @@ parameters+=(maxcpus=1)
 
 # Append the plan for the suites $@ to the initramfs, and set $qemu to the command that boots it.
 prepare_boot() {
-	local suite console=ttyS0 ports=(ttyS1 ttyS2) serial=isa-serial threads=multi memory
+	local suite console=ttyS0 ports=(ttyS1 ttyS2) serial=isa-serial memory
 	local machine=(-cpu "$( ((kvm)) && echo host || echo qemu64,+rdrand)")
 
 	if [[ $arch == aarch64 ]]; then
 		console=ttyAMA0 ports=(ttyS0 ttyS1) serial=pci-serial
 		machine=(-M virt -cpu cortex-a57)
 	fi
-	# Suspend and hotplug patch static branches too, under load.
-	[[ $* != *power* ]] || threads=single
 	boots=$((boots + 1))
 	mkdir -p "$build/etc"
 	cat >"$build/etc/plan" <<-END
