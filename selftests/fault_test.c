@@ -10,6 +10,7 @@
 #define DEBUGFS		"/sys/kernel/debug/"
 #define KTHREADD	"/proc/2/fail-nth"
 #define KMEMLEAK	DEBUGFS "kmemleak"
+#define RCU_EXPEDITED	"/sys/kernel/rcu_expedited"
 #define NEVER		1000000
 #define SWEEP_SECONDS	3600
 
@@ -290,6 +291,8 @@ static void sweep_load(const char *name, const char *parameters, unsigned int fi
 	unsigned int stride = from_environment("FAULT_STRIDE", 0), last, tried = 0, failed = 0;
 	int module = open_module(name), err;
 
+	/* Most of a load and unload would otherwise be spent waiting for grace periods. */
+	set_number(RCU_EXPEDITED, 1);
 	last = points_of(module, parameters, 0);
 	REQUIRE_EQ(unload_module(name), 0);
 	/* Odd, because kmemleak makes each second allocation, and survives its failure. */
@@ -304,6 +307,7 @@ static void sweep_load(const char *name, const char *parameters, unsigned int fi
 	}
 	fprintf(stderr, "# %u of %u points, of which %u failed the load\n", tried, last - first,
 		failed);
+	set_number(RCU_EXPEDITED, 0);
 	REQUIRE_EQ(insert_module(module, parameters), 0);
 }
 
@@ -344,40 +348,30 @@ TEST_F_TIMEOUT(faults, load_of_wqpool, SWEEP_SECONDS)
 	EXPECT_EQ(0, run(self->fd, REQUEST(types.nop)));
 }
 
-/* Whether a leak was made by this suite, and deep in the kernel instead of in a module. */
-static bool is_kernels_own(const char *report)
-{
-	const char *frame = strstr(report, "backtrace");
-
-	for (int depth = 0; depth < 6 && frame; depth++)
-		frame = strchr(frame + 1, '\n');
-	if (!frame || !strstr(report, program_invocation_short_name))
-		return false;
-	/* The frames of a module that has gone are bare addresses. */
-	return !memmem(report, frame - report, "[wqpool", 7) &&
-	       !memmem(report, frame - report, "  0xffff", 8);
-}
-
 /*
- * Some of the kernel's own error paths leak, such as sysfs_slab_add(). Those
+ * The kernel's sysfs_slab_add() leaks a cache's name when it fails. Those
  * reports are dismissed here, so that they do not fail the closing scan.
  */
 TEST_F_TIMEOUT(faults, nothing_of_ours_has_leaked, LONG_CASE_SECONDS)
 {
 	/* kmemleak reports what is five seconds old and was unchanged in two scans. */
 	__u64 old_enough = now_ns() + 5100 * MS;
-	char *report, *next;
+	FILE *leaks = fopen(KMEMLEAK, "r");
+	char *all = NULL, *report, *next;
+	size_t size = 0;
 
-	if (access(KMEMLEAK, F_OK))
+	if (!leaks)
 		SKIP(return, "no kmemleak");
 	ASSERT_EQ(0, write_text(KMEMLEAK, "scan"));
 	WAIT_FOR(now_ns() > old_enough);
 	ASSERT_EQ(0, write_text(KMEMLEAK, "scan"));
-	for (report = read_text(KMEMLEAK); report && *report; report = next) {
+	report = getdelim(&all, &size, '\0', leaks) > 0 ? all : NULL;
+	ASSERT_TRUE(feof(leaks));
+	for (; report; report = next) {
 		next = strstr(report, "\nunreferenced");
 		if (next)
 			*next++ = '\0';
-		ASSERT_TRUE(is_kernels_own(report))
+		EXPECT_TRUE(!!strstr(report, " sysfs_slab_add+"))
 			TH_LOG("%s", report);
 	}
 	EXPECT_EQ(0, write_text(KMEMLEAK, "clear"));
