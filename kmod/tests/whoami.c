@@ -35,8 +35,10 @@ static int take_over(const char *value, const struct kernel_param *param)
 	if (!file)
 		return -EBADF;
 	err = file->f_op->release ? -EINVAL : 0;
-	if (!err)
-		replace_fops(file, fops_get(&whoami_fops));
+	if (!err) {
+		__module_get(THIS_MODULE);
+		replace_fops(file, &whoami_fops);
+	}
 	fput(file);
 	return err;
 }
