@@ -7,6 +7,17 @@
 ccflags-y := -I$(src)/kmod/include -I$(src)/uapi -I$(src)/kmod
 ccflags-$(if $(filter 1,$(WQPOOL_DEBUG)),y) += -DWQPOOL_DEBUG
 
+# $(call wqpool-probe,HEADER,NAMES): tell kmod/compat.h which of the names the header has.
+wqpool-probe = $(addprefix -DWQPOOL_HAVE_,$(sort \
+	$(shell grep -osw $(addprefix -e ,$2) $(srctree)/include/linux/$1)))
+
+ccflags-y += $(call wqpool-probe,cred.h,get_new_cred) \
+	$(call wqpool-probe,hrtimer.h,hrtimer_setup hrtimer_setup_on_stack) \
+	$(call wqpool-probe,kthread.h,kthread_stop_put) \
+	$(call wqpool-probe,timer.h,add_timer_global timer_delete timer_delete_sync \
+		timer_destroy_on_stack) \
+	$(call wqpool-probe,workqueue.h,WQ_PERCPU)
+
 wqpool-objects = $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(addprefix $(src)/,$1))))
 
 # $(call wqpool-module,NAME,OBJECTS)

@@ -31,17 +31,20 @@ shell:
 	@$(call vm,stock-6.12) $(addprefix --file ,$(FILES)) $(VMFLAGS) --shell
 
 check:
-	@$(call vm,debug-6.12) $(VMFLAGS) $(suites)
+	@$(call vm,debug-7.3) $(VMFLAGS) $(suites)
 
 check-all:
 	@tools/vm/matrix $(vm_options) $(VMFLAGS) $(suites)
 
+check-builds:
+	@tools/check-builds
+
 coverage:
-	@$(call vm,debug-6.12) --gcov --no-leak-scan $(VMFLAGS) $(suites)
-	@tools/vm/coverage build/$(if $(KIMAGE),custom,$(or $(KERNEL),debug-6.12))-gcov
+	@$(call vm,debug-7.3) --gcov --no-leak-scan $(VMFLAGS) $(suites)
+	@tools/vm/coverage build/$(if $(KIMAGE),custom,$(or $(KERNEL),debug-7.3))-gcov
 
 soak:
-	@$(call vm,debug-6.12) --env MINUTES=$(MINUTES) --timeout $$(($(MINUTES) * 240 + 600)) \
+	@$(call vm,debug-7.3) --env MINUTES=$(MINUTES) --timeout $$(($(MINUTES) * 240 + 600)) \
 		$(VMFLAGS) selftests/soak.sh
 
 mutants:
@@ -84,8 +87,10 @@ On this machine:
   modules    wqpool.ko and the task types, for KDIR; WQPOOL_TESTS=1 adds samples and tests
   tools      libwqpool and wqpoolctl, in build/tools
   install, uninstall, deb, check-install
+  check-builds
+             compile the modules for kernels with unusual options and headers
   fuzz       libFuzzer on the parsers of wqpoolctl
-  lint       checkpatch, shellcheck, sparse, W=1 and kernel-doc
+  lint       checkpatch, shellcheck, sparse, W=1, kernel-doc and the manual's examples
   clean      remove what was built here; cached kernels stay
 endef
 
@@ -94,4 +99,5 @@ help:
 
 -include tools/packaging/packaging.mk
 
-.PHONY: all modules tools demo shell check check-all coverage soak mutants bench lint clean help
+.PHONY: all modules tools demo shell check check-all check-builds coverage soak mutants bench \
+	lint clean help

@@ -5,6 +5,8 @@
 
 PROGRAMS ?= $(basename $(wildcard *.c)) $(patsubst %.c,%32,$(wildcard uapi*_test.c))
 
+include ../tools/compiler.mk
+
 CFLAGS ?= -O1 -g
 flags := -Wall -pthread -MMD -MP -D_GNU_SOURCE= -I../uapi -I../tools/lib \
 	 -isystem $(KSRC)/tools/testing/selftests
@@ -12,10 +14,10 @@ flags := -Wall -pthread -MMD -MP -D_GNU_SOURCE= -I../uapi -I../tools/lib \
 all: $(addprefix $(O)/,$(PROGRAMS))
 
 $(O)/%32: %.c $(LIB32) Makefile | $(O)
-	$(CC) $(M32) $(flags) $(CFLAGS) -static -o $@ $< $(LIB32)
+	$(cc23) $(M32) $(flags) $(CFLAGS) -static -o $@ $< $(LIB32)
 
 $(O)/%: %.c $(LIB) Makefile | $(O)
-	$(CC) $(flags) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIB)
+	$(cc23) $(flags) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIB)
 
 $(O):
 	mkdir -p $@

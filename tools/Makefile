@@ -10,13 +10,15 @@ MANDIR ?= $(PREFIX)/share/man
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 CFLAGS ?= -O2 -g
 
+include compiler.mk
+
 version := $(file <../VERSION)
 soname := libwqpool.so.0
 shared := libwqpool.so.$(version)
-flags := -std=gnu11 -Wall -Wextra -Wno-missing-field-initializers -Wshadow \
+flags := -Wall -Wextra -Wno-missing-field-initializers -Wshadow \
 	 -Wmissing-prototypes -I../uapi -Ilib \
 	 -D_GNU_SOURCE= -D_FILE_OFFSET_BITS=64 -DWQPOOL_VERSION='"$(version)"'
-compile = $(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+compile = $(cc23) $(flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $1/*.c))

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # make fuzz [SEED=N] [RUNS=N]; RUNS=-1 does not stop. Failing inputs are left in $(O)/fuzz.
 
-FUZZ_CC ?= clang
+FUZZ_CC ?= clang-22
 SEED ?= 1
 RUNS ?= 30000
 
@@ -12,7 +12,7 @@ fuzzed := $(patsubst %,$(O)/fuzz/wqpoolctl/%.o,checksum command explain frame pa
 
 $(O)/fuzz/%.o: %.c Makefile fuzz/fuzz.mk
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(flags) -Iwqpoolctl $(fuzz_flags) -MMD -MP -c -o $@ $<
+	$(FUZZ_CC) -std=gnu23 $(flags) -Iwqpoolctl $(fuzz_flags) -MMD -MP -c -o $@ $<
 
 $(fuzzers:%=$(O)/fuzz/%): $(O)/fuzz/%: $(O)/fuzz/fuzz/%.o $(fuzzed)
 	$(FUZZ_CC) $(fuzz_flags) -o $@ $^

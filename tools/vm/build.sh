@@ -11,6 +11,16 @@ make_modules() {
 	make -C "$2" M="$1" -j"$(nproc)" WQPOOL_TESTS=1 "${@:3}" modules
 }
 
+# compile_afresh DIRECTORY KERNEL-DIRECTORY MAKE-ARGUMENT...: print nothing but the warnings,
+# which a file that is up to date would not give.
+compile_afresh() {
+	local make_args
+
+	read -ra make_args <"$2/make-args" || return
+	rm -rf "$1"
+	make_modules "$1" "$2/build" -s "${make_args[@]}" WQPOOL_DEBUG=1 "${@:3}"
+}
+
 build_modules() {
 	local suite kunit=()
 
@@ -22,31 +32,39 @@ build_modules() {
 	grep -i -A 4 'warning:' "$build/modules.log" >&2 || true
 }
 
+# Print the options for a 32-bit program. GCC 16 may lack the libraries, but the system's gcc has
+# them. Debian's gcc-multilib would supply <asm/...>, but it conflicts with cross compilers.
+m32_options() {
+	"$vm/need" gcc libc6-dev-i386
+	"$vm/need" "lib32gcc-$(/usr/bin/gcc -dumpversion)-dev"
+	echo -m32 -idirafter /usr/include/x86_64-linux-gnu -B/usr/lib32 \
+		"-B$(dirname "$(/usr/bin/gcc -m32 -print-libgcc-file-name)")" \
+		"$([[ $cc != gcc ]] || echo -fno-link-libatomic)"
+}
+
 make_programs() {
-	local make=(make -j"$(nproc)" CC="$cc") source
-	# Debian's gcc-multilib would supply <asm/...>, but it conflicts with cross compilers.
-	local m32="-m32 -idirafter /usr/include/x86_64-linux-gnu" lib32=$user/tools32/libwqpool.a
+	local make=(make -j"$(nproc)" CC="$cc") lib32=$user/tools32/libwqpool.a source
 
 	[[ $arch == x86_64 ]] || make+=(LDFLAGS=-static)
 	"${make[@]}" -C "$top/tools" O="$user/tools" || return
 	((${#programs[@]})) || return 0
-	if [[ "${programs[*]} " == *"_test32 "* ]]; then
+	if [[ $m32 ]]; then
 		"${make[@]}" -C "$top/tools" O="$user/tools32" CC="$cc $m32" "$lib32" || return
 	fi
-	source=${KSRC:-$("$vm/kernel" source-6.12)} || return
+	source=${KSRC:-$("$vm/kernel" source-7.3)} || return
 	"${make[@]}" -C "$top/selftests" O="$user/selftests" KSRC="$source" M32="$m32" \
 		LIB="$user/tools/libwqpool.a" LIB32="$lib32" PROGRAMS="${programs[*]}"
 }
 
 # Programs depend on the compiler alone, so kernels share them.
 build_programs() {
-	local suite file
+	local suite file m32=''
 
-	user=$top/build/$cc programs=()
+	user=$top/build/programs-$($cc --version | cache_key) programs=()
 	for suite in "${suites[@]}"; do
 		file=$(guest_path "$suite")
 		case $file in
-		/selftests/*_test32) "$vm/need" lib32gcc-"$(gcc -dumpversion)"-dev libc6-dev-i386 ;&
+		/selftests/*_test32) m32=$(m32_options) ;&
 		/selftests/*_test) programs+=("${file##*/}") ;;
 		esac
 	done

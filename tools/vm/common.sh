@@ -8,6 +8,7 @@ shopt -s nullglob inherit_errexit
 vm=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 top=$(realpath "$vm/../..")
 cache=${WQPOOL_CACHE:-~/.cache/wqpool}
+clang=clang-22
 PATH=$PATH:/usr/sbin:/sbin
 
 # A calling make must not hand its variables and job server to the kernel's.
@@ -20,6 +21,18 @@ say() {
 die() {
 	say "${0##*/}: $*"
 	exit 1
+}
+
+require_gcc() {
+	local version
+
+	version=$(gcc -dumpversion)
+	((${version%%.*} >= 16)) || die "wqpool needs GCC 16 or later; gcc is $version"
+}
+
+# Print a short name for standard input.
+cache_key() {
+	sha256sum | cut -c 1-8
 }
 
 # lock FD FILE WHAT: hold FILE's lock until FD is closed.
@@ -88,6 +101,20 @@ tally() {
 	fi
 	rm "$output"
 	((status == 0 || failed > failed_before)) || failed=$((failed + 1))
+}
+
+# quietly NAME COMMAND...: one test, which passes if the command succeeds and prints nothing.
+# Descriptor 3 is for signs of life.
+quietly() {
+	local output
+
+	if output=$("${@:2}" 3>&2 2>&1) && [[ ! $output ]]; then
+		echo "ok   $1"
+		passed=$((passed + 1))
+	else
+		printf '%s\n' "$output" "FAIL $1"
+		failed=$((failed + 1))
+	fi
 }
 
 # Print the totals and exit. A run in which nothing passed has failed.

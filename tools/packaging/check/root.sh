@@ -15,10 +15,27 @@ confined() {
 	"${command[@]}"
 }
 
-# With neither the host's network nor its /dev, /run and /sys.
+# With neither the host's network nor its /dev, /run and /sys, but with its compiler.
 in_root() {
-	confined --net --root "$root" env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root \
+	# shellcheck disable=SC2016
+	confined sh -c 'mount --bind -o ro "$1" "$2" && shift 2 && exec "$@"' sh \
+		"$gcc_prefix" "$root/opt/gcc" unshare --net --mount-proc --root "$root" \
+		env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root \
 		LC_ALL=C DEBIAN_FRONTEND=noninteractive "$@"
+}
+
+# Debian 12 has no GCC 16, so the system borrows the host's as its default compiler.
+lend_gcc() {
+	local driver
+
+	require_gcc
+	driver=$(realpath "$(type -P "$(gcc -v 2>&1 | sed -n 's/^COLLECT_GCC=//p')")")
+	gcc_prefix=${driver%/bin/*}
+	confined mkdir "$root/opt/gcc"
+	printf '#!/bin/sh\nexec /opt/gcc/bin/%s --sysroot=/ "$@"\n' "${driver##*/}" |
+		confined install /dev/stdin "$root/usr/local/bin/gcc"
+	confined ln -s gcc "$root/usr/local/bin/cc"
+	in_root gcc --version >/dev/null || die "$driver does not run on Debian $debian_suite"
 }
 
 bootstrap() {
@@ -32,7 +49,7 @@ bootstrap() {
 prepare_base() {
 	local uri
 
-	base=$cache/debian-$debian_suite-$(sha256sum <<<"${debian_packages[*]}" | cut -c 1-8).tar
+	base=$cache/debian-$debian_suite-$(cache_key <<<"${debian_packages[*]}").tar
 	mkdir -p "$cache"
 	lock 7 "$base.lock" "another process to prepare $base"
 	if [[ ! -e $base ]]; then
@@ -52,4 +69,5 @@ fresh_root() {
 	remove_root
 	mkdir "$root"
 	confined tar -C "$root" --numeric-owner -xf "$base"
+	lend_gcc
 }

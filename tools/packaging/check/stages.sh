@@ -86,6 +86,8 @@ stage_install() {
 	survey >/srv/before
 	"install_$route"
 	dkms status | grep "^wqpool/.*, $kernel, .*: installed$"
+	# The kernel's own compiler built the modules, although the default is GCC 16.
+	readelf -p .comment "/lib/modules/$kernel/updates/dkms/wqpool.ko" | grep 'GCC: (Debian 12'
 }
 
 # The driver's Kbuild is the one that the manual gives.
