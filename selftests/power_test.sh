@@ -50,6 +50,54 @@ test_suspend() {
 	rmmod wqpool_puppet
 }
 
+test_nested_suspend() {
+	local pool=/sys/kernel/wqpool/nested
+
+	check "freezable tasks wait for freezable tasks" modprobe wqpool_nested
+	check "they are under way" makes_progress
+	check "the system suspends all the same" suspend
+	check "they carry on" makes_progress
+	check "and none is lost" rmmod wqpool_nested
+}
+
+# with_backlog TYPE POOL COUNT: start that many requests, each of 20 ms.
+with_backlog() {
+	local pool="/sys/kernel/wqpool/$2"
+
+	wqpoolctl run -n "$3" "$1" 20 >"/tmp/$1.log" 2>&1 &
+	wait_for at_least queued 50
+}
+
+all_succeed() {
+	wait "$1" || { cat /tmp/awake*.log; return 1; }
+}
+
+test_device_suspend() {
+	local pool=/sys/kernel/wqpool/device sleeper hasher shared own drained
+
+	check "types that notice a suspend load" modprobe wqpool_awake
+	put capacity 3
+	truncate -s 1024G /tmp/endless
+	wqpoolctl run sleep 60000 &
+	sleeper=$!
+	wqpoolctl hash /tmp/endless &
+	hasher=$!
+	check "a long sleep and an endless read run" wait_for is busy 2
+	check "the device has a backlog" with_backlog awake device 400
+	shared=$!
+	check "so has a type's own pool" with_backlog awake_own awake_own 400
+	own=$!
+	check "and one that its driver drains" with_backlog awake_drained awake_drained 150
+	drained=$!
+	check "the system suspends in spite of them" suspend
+	check "the long requests go on" kill $sleeper $hasher
+	check "no request started meanwhile" all_succeed $shared
+	check "in the type's own pool either" all_succeed $own
+	check "the drain ran its requests first" all_succeed $drained
+	wait
+	rm /tmp/endless /tmp/awake*.log
+}
+
 online() {
 	echo "$1" >$cpus/cpu$last/online
 }
@@ -90,6 +138,8 @@ test_hotplug() {
 
 if [ -e /sys/power/pm_test ]; then
 	test_suspend
+	test_nested_suspend
+	test_device_suspend
 else
 	skip "suspend" "needs CONFIG_PM_DEBUG"
 fi

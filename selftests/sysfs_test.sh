@@ -187,4 +187,22 @@ check "and its threads" test -z "$(grep -ls ^puppet/ /proc/[0-9]*/comm)"
 
 check "a pool for reclaim loads" modprobe wqpool_puppet flags=$((32 | 64))
 check "it keeps its reserve" refuses min_workers 0
+
+put closed 1
+check "root's close drops nothing that a driver queues" tell command queue
+check "those tasks run" wait_for is completed 2
+tell command reopen
+check "the driver does not undo root's close" is closed 1
+tell command close
+check "nor root the driver's" fails_with busy put closed 0
+tell command reopen
+check "the pool opens when both have" is closed 0
+rmmod wqpool_puppet
+
+check "an ordered pool loads" modprobe wqpool_puppet flags=$((64 | 256))
+check "it cannot be resized" fails_with "is ordered" wqpoolctl set puppet capacity=4
+chmod u+w $pool/capacity
+check "even after a chmod" fails_with "not permitted" put capacity 4
+check "its capacity is 1" is capacity 1
+check "its other settings can change" takes queue_depth 5
 finish

@@ -6,6 +6,9 @@
 #include "pool.h"
 #include "trace.h"
 
+/* A bound that every ticket is below. */
+#define IGNORE_DEPTH U64_MAX
+
 static __always_inline bool try_claim(struct wqpool_task *task)
 {
 	return atomic_long_cmpxchg(&task->state, PLACE_NONE, PLACE_CLAIMED) == PLACE_NONE;

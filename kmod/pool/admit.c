@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Submits that need the lock: the pool may be full or closed, and the caller may have to sleep. */
+/*
+ * Submits that need the lock: the pool may be full or closed, and the caller may have to sleep.
+ *
+ * wqpool_queue() ignores the depth, so it could keep a pool full for ever. A
+ * sleeper therefore puts a stand-in in the queue, which its task replaces when
+ * there is room, or at the latest when a later task would otherwise start first.
+ */
 #include "accept.h"
 
 /* A queue this deep keeps the workers busy for the length of a doze. */
@@ -11,6 +17,8 @@ struct sleeper {
 	struct wqpool_waiter waiter;
 	struct wqpool_task *task;
 	struct wqpool_group *group;
+	struct wqpool_task stand_in;
+	bool has_stand_in;
 };
 
 /* Accept a task that the caller holds, whether the pool is full or closed. */
@@ -38,7 +46,9 @@ static void refresh_admit_until(struct wqpool *pool)
 	atomic64_set(&pool->admit_until, admission_bound(pool));
 }
 
-static int admit(struct wqpool *pool, struct wqpool_task *task, struct wqpool_group *group)
+/* Accept @task if its ticket is below @bound. The caller then puts it in the queue. */
+static int admit(struct wqpool *pool, struct wqpool_task *task, struct wqpool_group *group,
+		 u64 bound)
 {
 	u64 ticket;
 	int err;
@@ -51,51 +61,111 @@ static int admit(struct wqpool *pool, struct wqpool_task *task, struct wqpool_gr
 	err = wqpool_claim(task);
 	if (err)
 		return err;
-	if (!try_take_tickets(pool, 1, admission_bound(pool), &ticket)) {
+	if (!try_take_tickets(pool, 1, bound, &ticket)) {
 		unclaim(task);
 		return -EAGAIN;
 	}
 	if (group)
 		wqpool_group_add(group, task);
 	wqpool_stamp(pool, task, ticket);
-	wqpool_append(pool, task, group ? STATE_IN_GROUP : 0);
 	return 0;
 }
 
 static int admit_newcomer(struct wqpool *pool, struct wqpool_task *task, struct wqpool_group *group)
 {
-	int err = admit(pool, task, group);
+	int err = admit(pool, task, group, admission_bound(pool));
 
 	if (!err) {
+		wqpool_append(pool, task, group ? STATE_IN_GROUP : 0);
 		refresh_admit_until(pool);
 		wqpool_kick(pool);
 	}
 	return err;
 }
 
-static void answer(struct wqpool *pool, struct sleeper *sleeper, int err)
+/* Give each sleeper a stand-in. Those that lack one are the newest. The caller kicks. */
+static void add_stand_ins(struct wqpool *pool)
+{
+	struct sleeper *sleeper;
+
+	list_for_each_entry_reverse(sleeper, &pool->sleepers, waiter.node)
+		if (sleeper->has_stand_in)
+			break;
+	list_for_each_entry_continue(sleeper, &pool->sleepers, waiter.node) {
+		struct wqpool_task *stand_in = &sleeper->stand_in;
+
+		atomic_long_set(&stand_in->state, PLACE_STAND_IN);
+		stand_in->ticket = wqpool_accepted(pool);
+		fifo_append_end(&pool->fifo, fifo_append_begin(&pool->fifo, stand_in, stand_in),
+				stand_in);
+		sleeper->has_stand_in = true;
+	}
+}
+
+static void remove_stand_in(struct wqpool *pool, struct sleeper *sleeper)
+{
+	if (sleeper->has_stand_in)
+		fifo_delete(&pool->fifo, &sleeper->stand_in);
+	sleeper->has_stand_in = false;
+}
+
+static void wake_sleeper(struct wqpool *pool, struct sleeper *sleeper, int err)
 {
 	wqpool_count_refusal(pool, err);
+	remove_stand_in(pool, sleeper);
 	list_del(&sleeper->waiter.node);
 	pool->nr_waiters--;
 	wqpool_waiter_wake(pool, &sleeper->waiter, err);
 }
 
+/* Submit for @sleeper and wake it with the result, unless there is no room below @bound. */
+static bool serve_sleeper(struct wqpool *pool, struct sleeper *sleeper, u64 bound)
+{
+	long flags = sleeper->group ? STATE_IN_GROUP : 0;
+	int err = admit(pool, sleeper->task, sleeper->group, bound);
+
+	if (err == -EAGAIN)
+		return false;
+	if (!err && sleeper->has_stand_in) {
+		fifo_insert_at(&pool->fifo, fifo_await(&pool->fifo, &sleeper->stand_in),
+			       sleeper->task);
+		publish(pool, sleeper->task, flags);
+	} else if (!err) {
+		wqpool_append(pool, sleeper->task, flags);
+	}
+	wake_sleeper(pool, sleeper, err);
+	return true;
+}
+
 /*
  * Submit for the oldest sleepers while there is room, or fail them all if the
- * pool is closed. They wake to a result, so no newcomer can take their place.
+ * pool is closed. They wake to a result, so no newcomer can take their room.
  */
 void wqpool_serve_sleepers(struct wqpool *pool)
 {
 	struct sleeper *sleeper, *next;
-	int err;
 
-	list_for_each_entry_safe(sleeper, next, &pool->sleepers, waiter.node) {
-		err = admit(pool, sleeper->task, sleeper->group);
-		if (err == -EAGAIN)
+	list_for_each_entry_safe(sleeper, next, &pool->sleepers, waiter.node)
+		if (!serve_sleeper(pool, sleeper, admission_bound(pool)))
 			break;
-		answer(pool, sleeper, err);
+	add_stand_ins(pool);
+}
+
+/* A worker with a free slot has found the oldest sleeper's stand-in at the front of the queue. */
+void wqpool_reach_stand_in(struct wqpool *pool)
+{
+	struct sleeper *sleeper = list_first_entry(&pool->sleepers, struct sleeper, waiter.node);
+
+	if (wqpool_accepted(pool) - wqpool_finished(pool) > pool->running + pool->nr_parked) {
+		serve_sleeper(pool, sleeper, IGNORE_DEPTH);
+		return;
 	}
+	/*
+	 * No task is behind it, so the depth holds: parked tasks fill the pool.
+	 * Empty the queue so that workers can sleep, until the next run ends.
+	 */
+	list_for_each_entry(sleeper, &pool->sleepers, waiter.node)
+		remove_stand_in(pool, sleeper);
 }
 
 void wqpool_refuse_sleepers(struct wqpool_group *group)
@@ -104,7 +174,7 @@ void wqpool_refuse_sleepers(struct wqpool_group *group)
 
 	list_for_each_entry_safe(sleeper, next, &group->pool->sleepers, waiter.node)
 		if (sleeper->group == group)
-			answer(group->pool, sleeper, -ECANCELED);
+			wake_sleeper(group->pool, sleeper, -ECANCELED);
 }
 
 bool wqpool_waiters_full(struct wqpool *pool)
@@ -124,8 +194,9 @@ static int check_may_sleep(struct wqpool *pool, int sleep_state, long timeout)
 	return timeout > 0 ? 0 : -ETIMEDOUT;
 }
 
-static void sleeper_gave_up(struct wqpool *pool)
+static void sleeper_gave_up(struct wqpool *pool, struct wqpool_waiter *waiter)
 {
+	remove_stand_in(pool, container_of(waiter, struct sleeper, waiter));
 	pool->nr_waiters--;
 	pool->totals.rejected++;
 }
@@ -180,12 +251,17 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 		wqpool_waiter_init(pool, &sleeper.waiter, !doze_until);
 		list_add_tail(&sleeper.waiter.node, &pool->sleepers);
 		pool->nr_waiters++;
+		add_stand_ins(pool);
+		wqpool_kick(pool);
 	}
 	/* Once unlocked, a sleeper's pool can be destroyed: only RCU keeps it. */
 	preempt_disable();
 	raw_spin_unlock_irqrestore(&pool->lock, flags);
-	if (sleep && timeout == MAX_SCHEDULE_TIMEOUT)
+	if (sleep && timeout == MAX_SCHEDULE_TIMEOUT) {
 		wqpool_may_wait_for_pool(pool);
+		/* Root can fill a pool by shrinking it, and must not reach a WARN that way. */
+		wqpool_check_reclaim(pool, !(pool->flags & WQPOOL_SYSFS));
+	}
 	preempt_enable();
 
 	if (!sleep)
@@ -209,14 +285,16 @@ bool wqpool_offer_locked(struct wqpool *pool, struct wqpool_task *task)
 }
 
 /*
- * A closed pool takes work from its own tasks only, so that chains finish. Sets
- * *@warn if the caller should wqpool_warn_closed() once it has unlocked.
+ * A pool that its driver has closed takes work from its own tasks only, so that
+ * chains finish. An administrator's close does not count: the caller would not
+ * expect it, and would lose the work. Sets *@warn if the caller should
+ * wqpool_warn_closed() once it has unlocked.
  */
 bool wqpool_may_queue(struct wqpool *pool, bool *warn)
 {
 	lockdep_assert_held(&pool->lock);
 	*warn = false;
-	if (!wqpool_is_closed(pool) || wqpool_current() == pool)
+	if (!(pool->closed_by & CLOSED_BY_DRIVER) || wqpool_current() == pool)
 		return true;
 	pool->totals.rejected++;
 	*warn = !pool->warned_closed;

@@ -7,10 +7,12 @@ static void unlink_task(struct wqpool *pool, struct wqpool_task *task, long stat
 {
 	if (state & STATE_IN_LANE)
 		wqpool_lane_leave(task, state);
-	if (state_place(state) == PLACE_FIFO)
-		fifo_remove(&pool->fifo, fifo_await(&pool->fifo, task), task);
-	else if (state_place(state) == PLACE_PARKED)
+	if (state_place(state) == PLACE_FIFO) {
+		fifo_delete(&pool->fifo, task);
+	} else if (state_place(state) == PLACE_PARKED) {
 		wqpool_find_runner(pool, task)->rerun = NULL;
+		pool->nr_parked--;
+	}
 }
 
 /* Those who waited for a removed run have still to wait for the one before it. */

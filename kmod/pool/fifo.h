@@ -104,26 +104,37 @@ static inline void fifo_remove(struct wqpool_fifo *fifo, struct wqpool_task **li
 	WRITE_ONCE(*link, next);
 }
 
+/* Remove @task from anywhere in the queue. */
+static inline void fifo_delete(struct wqpool_fifo *fifo, struct wqpool_task *task)
+{
+	fifo_remove(fifo, fifo_await(fifo, task), task);
+}
+
+/* Put @task where @link leads. */
+static inline void fifo_insert_at(struct wqpool_fifo *fifo, struct wqpool_task **link,
+				  struct wqpool_task *task)
+{
+	struct wqpool_task *next;
+
+	task->pprev = link;
+	do {
+		next = fifo_follow(fifo, link);
+		task->next = next;
+	} while (!next && cmpxchg(&fifo->tail, link, &task->next) != link);
+	if (next)
+		next->pprev = &task->next;
+	WRITE_ONCE(*link, task);
+}
+
 /* Put @task back, ahead of every task with a later ticket. */
 static inline void fifo_insert(struct wqpool_fifo *fifo, struct wqpool_task *task)
 {
 	struct wqpool_task **link = &fifo->head;
 	struct wqpool_task *next;
 
-	for (;;) {
-		next = fifo_follow(fifo, link);
-		if (next && next->ticket < task->ticket) {
-			link = &next->next;
-			continue;
-		}
-		task->next = next;
-		task->pprev = link;
-		if (next || cmpxchg(&fifo->tail, link, &task->next) == link)
-			break;
-	}
-	if (next)
-		next->pprev = &task->next;
-	WRITE_ONCE(*link, task);
+	while ((next = fifo_follow(fifo, link)) && next->ticket < task->ticket)
+		link = &next->next;
+	fifo_insert_at(fifo, link, task);
 }
 
 #endif /* WQPOOL_FIFO_H */

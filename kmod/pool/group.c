@@ -22,6 +22,17 @@ struct wqpool_group *wqpool_group_unlink(struct wqpool_task *task)
 	return to_member(task)->group;
 }
 
+/* The oldest task of @group that is in the queue, and not parked. */
+struct wqpool_task *wqpool_group_next(struct wqpool_group *group)
+{
+	struct wqpool_group_task *member;
+
+	list_for_each_entry(member, &group->queued, node)
+		if (state_place(atomic_long_read(&member->task.state)) == PLACE_FIFO)
+			return &member->task;
+	return NULL;
+}
+
 static int outcome(struct wqpool_group *group)
 {
 	return group->error ?: group->cancelled ? -ECANCELED : 0;
@@ -115,12 +126,14 @@ int wqpool_group_wait(struct wqpool_group *group)
 	if (WARN(self && self->group == group, "wqpool: %s: a task waits for its own group\n",
 		 pool->name))
 		return -EDEADLK;
+	wqpool_check_reclaim(pool, true);
 
 	raw_spin_lock_irq(&pool->lock);
 	fn = group->last_fn;
 	wait = group->unfinished;
 	if (wait) {
 		wqpool_waiter_init(pool, &waiter, true);
+		waiter.group = group;
 		hlist_add_head(&waiter.run_node, &group->waiters);
 	} else {
 		result = take_outcome(group);

@@ -10,12 +10,12 @@ static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] = {
-	{ wqpool_manager_init, wqpool_manager_exit },
-	{ wqpool_invoke_init, wqpool_invoke_exit },
-	{ wqpool_sysfs_init, wqpool_sysfs_exit },
-	{ wqpool_sched_init, wqpool_sched_exit },
-	{ wqpool_proc_init, wqpool_proc_exit },
-	{ wqpool_default_init, wqpool_default_exit },
+	{ .init = wqpool_manager_init, .exit = wqpool_manager_exit },
+	{ .init = wqpool_invoke_init, .exit = wqpool_invoke_exit },
+	{ .init = wqpool_sysfs_init, .exit = wqpool_sysfs_exit },
+	{ .init = wqpool_sched_init, .exit = wqpool_sched_exit },
+	{ .init = wqpool_proc_init, .exit = wqpool_proc_exit },
+	{ .init = wqpool_default_init, .exit = wqpool_default_exit },
 };
 
 static void exit_parts(unsigned int count)

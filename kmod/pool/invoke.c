@@ -53,7 +53,8 @@ int wqpool_invoke(struct wqpool *pool, void *arg)
 
 	if (!pool->invoke_fn)
 		return -EINVAL;
-	call = kmem_cache_alloc(invocation_cache, GFP_KERNEL);
+	/* Reclaim may be the caller: start no I/O, and fail rather than kill. */
+	call = kmem_cache_alloc(invocation_cache, GFP_NOIO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
 	if (!call)
 		return -ENOMEM;
 	wqpool_task_init(&call->task, run_invocation);

@@ -62,6 +62,11 @@ unsigned int wqpool_limit(const struct wqpool *pool)
 	return min_t(u64, limit, WQPOOL_UNLIMITED);
 }
 
+bool wqpool_is_draining(const struct wqpool *pool)
+{
+	return !list_empty(&pool->flushers);
+}
+
 bool wqpool_waiter_enter(struct wqpool *pool)
 {
 	bool full;

@@ -42,6 +42,7 @@ bool wqpool_unqueue(struct wqpool *pool, struct wqpool_task *task);
 /* The front end does its own admission, by the pool's settings. These take no lock. */
 unsigned int wqpool_limit(const struct wqpool *pool);	/* capacity + depth, saturating */
 bool wqpool_is_closed(const struct wqpool *pool);
+bool wqpool_is_draining(const struct wqpool *pool);	/* or being flushed or destroyed */
 
 /* Count a sleeping submitter in and out. Entering fails at max_waiters. */
 bool wqpool_waiter_enter(struct wqpool *pool);

@@ -6,6 +6,8 @@ bool wqpool_limits_valid(const struct wqpool_settings *limits, unsigned int flag
 {
 	if ((flags & WQPOOL_MEM_RECLAIM) && !limits->min_workers)
 		return false;
+	if ((flags & WQPOOL_ORDERED) && limits->capacity != 1)
+		return false;
 	return limits->capacity && limits->capacity <= WQPOOL_MAX_WORKERS &&
 	       limits->min_workers <= limits->capacity &&
 	       limits->idle_timeout_ms && limits->stall_timeout_ms;
@@ -55,22 +57,41 @@ int wqpool_set_limit(struct wqpool *pool, size_t offset, unsigned int value)
  *
  * Context: Any but NMI.
  * Return: 0, %-EINVAL if @capacity is out of range or below min_workers, or
- * %-EPERM for the default pool.
+ * %-EPERM for the default pool and for a %WQPOOL_ORDERED one.
  */
 int wqpool_resize(struct wqpool *pool, unsigned int capacity)
 {
-	if (pool == wqpool_default())
+	if (pool == wqpool_default() || (pool->flags & WQPOOL_ORDERED))
 		return -EPERM;
 	return wqpool_set_limit(pool, offsetof(struct wqpool_settings, capacity), capacity);
 }
 EXPORT_SYMBOL_GPL(wqpool_resize);
 
 /* A submit in flight either has its ticket, and so is waited for, or will get none. */
-void wqpool_shut(struct wqpool *pool)
+void wqpool_shut(struct wqpool *pool, u8 closer)
 {
 	lockdep_assert_held(&pool->lock);
+	WRITE_ONCE(pool->closed_by, pool->closed_by | closer);
 	atomic64_or(GATE_CLOSED, &pool->gate);
 	wqpool_serve_sleepers(pool);
+}
+
+/* The driver and the administrator each undo only their own close. */
+void wqpool_set_closed(struct wqpool *pool, u8 closer, bool closed)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&pool->lock, flags);
+	if (closed) {
+		wqpool_shut(pool, closer);
+	} else if (!pool->dying) {
+		WRITE_ONCE(pool->closed_by, pool->closed_by & ~closer);
+		if (!pool->closed_by)
+			atomic64_andnot(GATE_CLOSED, &pool->gate);
+		if (closer == CLOSED_BY_DRIVER)
+			pool->warned_closed = false;
+	}
+	unlock_and_notify(pool, flags);
 }
 
 /**
@@ -84,32 +105,20 @@ void wqpool_shut(struct wqpool *pool)
  */
 void wqpool_close(struct wqpool *pool)
 {
-	unsigned long flags;
-
-	if (WARN(pool == wqpool_default(), "wqpool: the default pool cannot be closed\n"))
-		return;
-	raw_spin_lock_irqsave(&pool->lock, flags);
-	wqpool_shut(pool);
-	unlock_and_notify(pool, flags);
+	if (!WARN(pool == wqpool_default(), "wqpool: the default pool cannot be closed\n"))
+		wqpool_set_closed(pool, CLOSED_BY_DRIVER, true);
 }
 EXPORT_SYMBOL_GPL(wqpool_close);
 
 /**
  * wqpool_reopen() - undo wqpool_close()
- * @pool: the pool; one that is being destroyed stays closed
+ * @pool: the pool; one that is being destroyed, or that root has closed, stays closed
  *
  * Context: Any but NMI.
  */
 void wqpool_reopen(struct wqpool *pool)
 {
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&pool->lock, flags);
-	if (!pool->dying) {
-		atomic64_andnot(GATE_CLOSED, &pool->gate);
-		pool->warned_closed = false;
-	}
-	unlock_and_notify(pool, flags);
+	wqpool_set_closed(pool, CLOSED_BY_DRIVER, false);
 }
 EXPORT_SYMBOL_GPL(wqpool_reopen);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Spawning, reaping and joining workers. All three sleep, so they run as work
- * items, and as separate ones: a stalled spawn holds up nothing else.
+ * items. None waits for a worker that is bound to the pool's CPUs, which a
+ * real-time task may hold for ever: all pools share the two workqueues.
  */
 #include <linux/slab.h>
 
@@ -11,18 +12,37 @@
 #define SPAWN_RETRY_DELAY msecs_to_jiffies(20)
 /* Many running tasks foretell more, so a pool may grow by this part of them at once. */
 #define GROWTH_DIVISOR 8
+#define WQ_FLAGS (WQ_UNBOUND | WQ_HIGHPRI)
 
+/* Reaps and watches. Its rescuer does that even while no thread can be created. */
 struct workqueue_struct *wqpool_manager_wq;
+/* Apart, so that stalled spawns occupy neither that rescuer nor that workqueue. */
+static struct workqueue_struct *spawn_wq;
 static struct kmem_cache *worker_cache;
 
-/* Start a worker, which completes @started once it is on the idle stack. */
-static int spawn(struct wqpool *pool, struct completion *started)
+/* With the first worker, because the rescuer is a thread and an unused module has none. */
+static int create_manager_wq(void)
+{
+	static DEFINE_MUTEX(mutex);
+	int err;
+
+	mutex_lock(&mutex);
+	if (!wqpool_manager_wq)
+		wqpool_manager_wq = alloc_workqueue("wqpool", WQ_FLAGS | WQ_MEM_RECLAIM,
+						    WQ_MAX_ACTIVE);
+	err = wqpool_manager_wq ? 0 : -ENOMEM;
+	mutex_unlock(&mutex);
+	return err;
+}
+
+/* Start a thread, on any CPU, and add its worker to @batch. It completes @started and sleeps. */
+static int spawn(struct wqpool *pool, struct list_head *batch, struct completion *started)
 {
 	struct wqpool_worker *worker;
 	struct task_struct *thread;
 	int err;
 
-	err = wqpool_debug_spawn(pool);
+	err = wqpool_debug_spawn(pool) ?: create_manager_wq();
 	if (err)
 		return err;
 	worker = kmem_cache_zalloc(worker_cache, GFP_KERNEL);
@@ -30,6 +50,7 @@ static int spawn(struct wqpool *pool, struct completion *started)
 		return -ENOMEM;
 	worker->pool = pool;
 	worker->started = started;
+	worker->idle = true;
 	worker->id = ida_alloc(&pool->worker_ids, GFP_KERNEL);
 	if (worker->id < 0) {
 		err = worker->id;
@@ -42,7 +63,7 @@ static int spawn(struct wqpool *pool, struct completion *started)
 	}
 	/* The thread may exit, or oops, long before it is joined. */
 	worker->thread = get_task_struct(thread);
-	wqpool_adopt(worker);
+	list_add_tail(&worker->batch_node, batch);
 	trace_wqpool_spawn(pool, task_pid_nr(thread));
 	wake_up_process(thread);
 	return 0;
@@ -54,9 +75,15 @@ free_worker:
 	return err;
 }
 
+/* Workers that are never reaped. Once used, the default pool must run as surely as a workqueue. */
+static unsigned int reserve(struct wqpool *pool)
+{
+	return pool->limits.min_workers ?: pool->totals.spawned && pool == wqpool_default();
+}
+
 /*
- * How many workers to start now. A searcher accounts for one task only: it may
- * be the worker that asked, paused to let us run, and would ask with each task.
+ * How many workers to start now. One that is awake accounts for one task only:
+ * it may be the one that asked, paused to let us run, and would ask with each task.
  */
 static unsigned int workers_wanted(struct wqpool *pool)
 {
@@ -65,7 +92,7 @@ static unsigned int workers_wanted(struct wqpool *pool)
 
 	if (pool->stopping)
 		return 0;
-	if (workers < pool->limits.min_workers)
+	if (workers < reserve(pool))
 		return 1;
 	if (pool->nr_idle || fifo_empty(&pool->fifo))
 		return 0;
@@ -81,19 +108,36 @@ void wqpool_request_spawn(struct wqpool *pool)
 	if (pool->spawning || !workers_wanted(pool))
 		return;
 	pool->spawning = true;
-	queue_delayed_work(wqpool_manager_wq, &pool->spawn_work, 0);
+	queue_delayed_work(spawn_wq, &pool->spawn_work, 0);
+}
+
+/* Nobody counts on a worker before this: starting one can stall in reclaim. */
+static void enlist(struct wqpool_worker *worker)
+{
+	struct wqpool *pool = worker->pool;
+
+	wqpool_adopt(worker);
+	raw_spin_lock_irq(&pool->lock);
+	pool->totals.spawned++;
+	wqpool_push_idle(worker);
+	wqpool_kick(pool);
+	raw_spin_unlock_irq(&pool->lock);
 }
 
 static int spawn_several(struct wqpool *pool, unsigned int count)
 {
 	DECLARE_COMPLETION_ONSTACK(started);
-	unsigned int spawned = 0;
+	struct wqpool_worker *worker, *next;
+	LIST_HEAD(batch);
 	int err = 0;
 
-	while (spawned < count && !(err = spawn(pool, &started)))
-		spawned++;
-	while (spawned--)
+	while (count-- && !err)
+		err = spawn(pool, &batch, &started);
+	/* Newer kernels reset a thread's CPU mask when it first runs. */
+	list_for_each_entry(worker, &batch, batch_node)
 		wait_for_completion(&started);
+	list_for_each_entry_safe(worker, next, &batch, batch_node)
+		enlist(worker);
 	return err;
 }
 
@@ -122,18 +166,19 @@ static void spawn_workers(struct work_struct *work)
 		return;
 	pr_warn_ratelimited("%s: cannot start a worker (%pe); will try again\n", pool->name,
 			    ERR_PTR(err));
-	queue_delayed_work(wqpool_manager_wq, &pool->spawn_work, SPAWN_RETRY_DELAY);
+	queue_delayed_work(spawn_wq, &pool->spawn_work, SPAWN_RETRY_DELAY);
 }
 
 /* Tell a worker that runs no task to exit. */
 static void retire(struct wqpool_worker *worker, struct list_head *to_join)
 {
-	if (!list_empty(&worker->idle_node)) {
-		list_del_init(&worker->idle_node);
+	if (worker->idle) {
+		list_del(&worker->idle_node);
+		worker->idle = false;
 		worker->pool->nr_idle--;
 	}
 	WRITE_ONCE(worker->retired, true);
-	list_add_tail(&worker->join_node, to_join);
+	list_add_tail(&worker->batch_node, to_join);
 	wake_up_process(worker->thread);
 }
 
@@ -142,9 +187,7 @@ void wqpool_join(struct wqpool_worker *worker)
 {
 	struct wqpool *pool = worker->pool;
 
-	mutex_lock(&pool->mutex);
-	list_del(&worker->node);
-	mutex_unlock(&pool->mutex);
+	wqpool_disown(worker);
 	kthread_stop_put(worker->thread);
 	ida_free(&pool->worker_ids, worker->id);
 	kmem_cache_free(worker_cache, worker);
@@ -154,7 +197,7 @@ static void join_all(struct list_head *to_join)
 {
 	struct wqpool_worker *worker, *next;
 
-	list_for_each_entry_safe(worker, next, to_join, join_node)
+	list_for_each_entry_safe(worker, next, to_join, batch_node)
 		wqpool_join(worker);
 }
 
@@ -169,7 +212,7 @@ static long reap_delay(struct wqpool *pool)
 	unsigned int workers = wqpool_nr_workers(pool);
 	unsigned long due;
 
-	if (pool->stopping || !pool->nr_idle || workers <= pool->limits.min_workers)
+	if (pool->stopping || !pool->nr_idle || workers <= reserve(pool))
 		return -1;
 	if (workers > pool->limits.capacity)
 		return 0;
@@ -274,8 +317,8 @@ int wqpool_manager_init(void)
 	worker_cache = KMEM_CACHE(wqpool_worker, SLAB_HWCACHE_ALIGN);
 	if (!worker_cache)
 		return -ENOMEM;
-	wqpool_manager_wq = alloc_workqueue("wqpool", WQ_UNBOUND | WQ_HIGHPRI, WQ_MAX_ACTIVE);
-	if (!wqpool_manager_wq) {
+	spawn_wq = alloc_workqueue("wqpool-spawn", WQ_FLAGS, WQ_MAX_ACTIVE);
+	if (!spawn_wq) {
 		kmem_cache_destroy(worker_cache);
 		return -ENOMEM;
 	}
@@ -284,6 +327,8 @@ int wqpool_manager_init(void)
 
 void wqpool_manager_exit(void)
 {
-	destroy_workqueue(wqpool_manager_wq);
+	if (wqpool_manager_wq)
+		destroy_workqueue(wqpool_manager_wq);
+	destroy_workqueue(spawn_wq);
 	kmem_cache_destroy(worker_cache);
 }

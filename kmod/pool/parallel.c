@@ -2,8 +2,10 @@
 /*
  * wqpool_parallel_for(). The caller and its helpers take runs of indices from
  * one counter. Each helper that starts in time submits the next, so a short
- * loop costs one submit and a long one fills the pool.
+ * loop costs one submit and a long one fills the pool. A helper gives way to
+ * tasks that wait for its slot, by going to the back of the queue.
  */
+#include <linux/freezer.h>
 #include <linux/overflow.h>
 #include <linux/slab.h>
 
@@ -12,9 +14,15 @@
 /* A step takes this part of a thread's share of what is left, so all end together. */
 #define STEPS_PER_SHARE 2
 
+/* Indices that one thread has taken, and not yet called the function for. */
+struct indices {
+	unsigned long next, end;
+};
+
 struct helper {
 	struct wqpool_task task;
 	struct loop *loop;
+	struct indices left;	/* when it last gave way */
 	bool recruited;		/* it submitted the next helper */
 	bool working;		/* still set afterwards if it oopsed */
 };
@@ -31,43 +39,53 @@ struct loop {
 	struct helper helpers[];
 };
 
-static bool take_step(struct loop *loop, unsigned long *begin, unsigned long *end)
+static bool take_step(struct loop *loop, struct indices *step)
 {
 	long next = atomic_long_read(&loop->next);
-	unsigned long left;
+	unsigned long left, end;
 
 	do {
-		*begin = next;
-		left = loop->count - *begin;
+		left = loop->count - next;
 		if (!left)
 			return false;
-		*end = *begin + (left / (STEPS_PER_SHARE * (loop->max_helpers + 1)) ?: 1);
-	} while (!atomic_long_try_cmpxchg(&loop->next, &next, *end));
+		end = next + (left / (STEPS_PER_SHARE * (loop->max_helpers + 1)) ?: 1);
+	} while (!atomic_long_try_cmpxchg(&loop->next, &next, end));
+	*step = (struct indices){ .next = next, .end = end };
 	return true;
 }
 
-static int work(struct loop *loop)
+static bool should_give_way(struct wqpool *pool)
 {
-	unsigned long index, end;
+	return freezing(current) || (READ_ONCE(pool->fifo.head) && !wqpool_has_free_slot(pool));
+}
+
+/*
+ * Call the function for the indices in @step and then for more, until none is
+ * left or one fails. A helper looks once in each tick whether to stop sooner.
+ */
+static int call_indices(struct loop *loop, struct indices *step, bool is_helper)
+{
+	unsigned long tick = jiffies;
 	int err;
 
-	while (take_step(loop, &index, &end)) {
-		for (; index < end; index++) {
-			if (atomic_read(&loop->error))
-				return 0;
-			err = loop->fn(index, loop->arg);
-			if (err) {
-				atomic_cmpxchg(&loop->error, 0, err);
-				return err;
-			}
-			if (need_resched())
-				cond_resched();
+	while ((step->next != step->end || take_step(loop, step)) && !atomic_read(&loop->error)) {
+		if (is_helper && tick != jiffies) {
+			if (should_give_way(loop->pool))
+				break;
+			tick = jiffies;
 		}
+		err = loop->fn(step->next++, loop->arg);
+		if (err) {
+			atomic_cmpxchg(&loop->error, 0, err);
+			return err;
+		}
+		if (need_resched())
+			cond_resched();
 	}
 	return 0;
 }
 
-static int help(struct wqpool_task *task);
+static int run_helper(struct wqpool_task *task);
 
 /* A full or closed pool only means fewer hands. */
 static bool recruit(struct loop *loop, unsigned int index)
@@ -76,36 +94,67 @@ static bool recruit(struct loop *loop, unsigned int index)
 
 	if (index == loop->max_helpers || atomic_long_read(&loop->next) == loop->count)
 		return false;
-	*helper = (struct helper){ .task = WQPOOL_TASK_INIT(help), .loop = loop };
+	*helper = (struct helper){ .task = WQPOOL_TASK_INIT(run_helper), .loop = loop };
 	return wqpool_offer(loop->pool, &helper->task);
 }
 
-static int help(struct wqpool_task *task)
+static int run_helper(struct wqpool_task *task)
 {
 	struct helper *helper = container_of(task, struct helper, task);
+	/* A copy, because the helpers share cache lines. */
+	struct indices step = helper->left;
 	struct loop *loop = helper->loop;
 	int err;
 
 	helper->working = true;
 	wqpool_label(loop->fn, NULL, 0);
-	helper->recruited = recruit(loop, helper - loop->helpers + 1);
-	err = work(loop);
+	if (!helper->recruited)
+		helper->recruited = recruit(loop, helper - loop->helpers + 1);
+	err = call_indices(loop, &step, true);
+	helper->left = step;
 	helper->working = false;
+	/* If this is refused, the caller does what is left. */
+	if (step.next != step.end && !atomic_read(&loop->error))
+		wqpool_offer(loop->pool, task);
 	return err;
 }
 
-/* In order: once a helper is idle, it has submitted its successor or never will. */
+/* In order: once a helper is stopped, it has submitted its successor or never will. */
 static void dismiss_helpers(struct loop *loop)
 {
 	struct helper *helper = loop->helpers;
+	struct wqpool *pool = loop->pool;
+	bool running;
 
 	do {
-		/* Not wqpool_cancel(): a running helper has indices to finish. */
-		if (!wqpool_unqueue(loop->pool, &helper->task))
-			wqpool_wait_for_runs(loop->pool, &helper->task);
+		/* Not wqpool_disable(), which would cut a running call's sleep short. */
+		raw_spin_lock_irq(&pool->lock);
+		wqpool_withdraw(pool, &helper->task, STATE_DISABLE, false);
+		running = wqpool_find_runner(pool, &helper->task);
+		raw_spin_unlock_irq(&pool->lock);
+		if (running)
+			wqpool_wait_for_runs(pool, &helper->task);
 		if (helper->working)
 			atomic_cmpxchg(&loop->error, 0, -EOWNERDEAD);
+		call_indices(loop, &helper->left, false);
 	} while (helper++->recruited);
+}
+
+/* Reclaim may be the caller, and helpers are not worth I/O, reserves or the OOM killer. */
+static struct loop *alloc_loop(const struct loop *alone, unsigned int helpers)
+{
+	const gfp_t gfp = GFP_NOIO | __GFP_NORETRY | __GFP_NOMEMALLOC | __GFP_NOWARN;
+	struct loop *loop;
+
+	while (!(loop = kmalloc(struct_size(loop, helpers, helpers), gfp))) {
+		/* A larger block can be missing because memory is merely fragmented. */
+		if (struct_size(loop, helpers, helpers) <= PAGE_SIZE << PAGE_ALLOC_COSTLY_ORDER)
+			return NULL;
+		helpers /= 2;
+	}
+	*loop = *alone;
+	loop->max_helpers = helpers;
+	return loop;
 }
 
 /* A pool with a worker for each CPU lends one fewer: the caller needs a CPU too. */
@@ -125,7 +174,8 @@ static unsigned int workers_to_borrow(struct wqpool *pool)
  *
  * The caller works too, and waits only for workers that have begun. So the loop
  * ends even if the pool is full or closed or memory is short, and loops can be
- * nested. After an error no more calls start.
+ * nested. After an error no more calls start. A task that finds the pool full of
+ * a loop's workers waits for one call and one tick, not for the loop.
  *
  * Context: Process context.
  * Return: 0, the first error from @fn, or %-EOWNERDEAD if it oopsed in a worker.
@@ -134,27 +184,23 @@ int wqpool_parallel_for(struct wqpool *pool, unsigned long count,
 			int (*fn)(unsigned long index, void *arg), void *arg)
 {
 	struct loop alone = { .pool = pool, .fn = fn, .arg = arg, .count = count };
-	unsigned int helpers;
-	struct loop *loop;
+	struct indices step = {};
+	struct loop *loop = NULL;
 	bool recruited;
 	int err;
 
 	might_sleep();
-	if (count <= 1)
-		return work(&alone);
-	helpers = min_t(unsigned long, count - 1, workers_to_borrow(pool));
-	loop = kvmalloc(struct_size(loop, helpers, helpers), GFP_KERNEL | __GFP_NOWARN);
+	if (count > 1)
+		loop = alloc_loop(&alone, min_t(unsigned long, count - 1, workers_to_borrow(pool)));
 	if (!loop)
-		return work(&alone);
-	*loop = alone;
-	loop->max_helpers = helpers;
+		return call_indices(&alone, &step, false);
 
 	recruited = recruit(loop, 0);
-	work(loop);
+	call_indices(loop, &step, false);
 	if (recruited)
 		dismiss_helpers(loop);
 	err = atomic_read(&loop->error);
-	kvfree(loop);
+	kfree(loop);
 	return err;
 }
 EXPORT_SYMBOL_GPL(wqpool_parallel_for);

@@ -10,7 +10,7 @@
 #define DEFAULT_IDLE_TIMEOUT_MS		1000
 #define DEFAULT_STALL_TIMEOUT_MS	30000
 #define DEFAULT_POOL_CAPACITY		256
-#define KNOWN_FLAGS			(2 * WQPOOL_TIMING - 1)
+#define KNOWN_FLAGS			(2 * WQPOOL_ORDERED - 1)
 
 DEFINE_MUTEX(wqpool_list_mutex);	/* guards the list, and the pools' names */
 LIST_HEAD(wqpool_list);
@@ -31,6 +31,11 @@ static __printf(2, 0) int set_name(struct wqpool *pool, const char *namefmt, va_
 	return 0;
 }
 
+static unsigned int default_capacity(unsigned int flags)
+{
+	return flags & WQPOOL_ORDERED ? 1 : min(num_online_cpus(), WQPOOL_MAX_WORKERS);
+}
+
 static int configure(struct wqpool *pool, const struct wqpool_config *config)
 {
 	bool no_queue = config->flags & WQPOOL_NO_QUEUE;
@@ -39,7 +44,7 @@ static int configure(struct wqpool *pool, const struct wqpool_config *config)
 	if ((config->flags & ~KNOWN_FLAGS) || (no_queue && config->queue_depth))
 		return -EINVAL;
 
-	limits->capacity = config->capacity ?: min(num_online_cpus(), WQPOOL_MAX_WORKERS);
+	limits->capacity = config->capacity ?: default_capacity(config->flags);
 	if (limits->capacity == WQPOOL_UNLIMITED)
 		limits->capacity = WQPOOL_MAX_WORKERS;
 	limits->queue_depth = no_queue ? 0 : config->queue_depth ?: DEFAULT_QUEUE_DEPTH;
@@ -72,6 +77,7 @@ static struct wqpool *alloc_pool(void)
 	raw_spin_lock_init(&pool->lock);
 	mutex_init(&pool->mutex);
 	fifo_init(&pool->fifo);
+	init_swait_queue_head(&pool->thaw);
 	INIT_LIST_HEAD(&pool->sleepers);
 	INIT_LIST_HEAD(&pool->flushers);
 	INIT_LIST_HEAD(&pool->idle);
@@ -121,7 +127,7 @@ static void destroy(struct wqpool *pool)
 {
 	raw_spin_lock_irq(&pool->lock);
 	WRITE_ONCE(pool->dying, true);
-	wqpool_shut(pool);
+	wqpool_shut(pool, CLOSED_BY_DRIVER);
 	raw_spin_unlock_irq(&pool->lock);
 
 	wqpool_disarm_all(pool);
@@ -220,7 +226,7 @@ EXPORT_SYMBOL_GPL(wqpool_name);
  * wqpool_default() - the shared pool: capacity 256 and no depth limit
  *
  * Its users cannot close, destroy, resize or reschedule it. Each must wait for
- * or cancel its own tasks before it unloads.
+ * or cancel its own tasks before it unloads. Once used, it keeps one worker.
  *
  * Context: Any.
  * Return: The pool.

@@ -15,13 +15,13 @@
  * Lock order: wqpool_list_mutex, pool->mutex, pool->lock. The last is raw, and
  * nobody holds two pools' locks.
  *
- * The wake-up rule. Each worker is running a task, idle, or searching: awake
- * and bound to look at the queue. While a task could start, one must be
- * searching or a spawn must be under way. wqpool_kick() restores that, and is
- * called by whoever may have broken it:
+ * The wake-up rule. Each worker is running a task, idle, paused to let another
+ * thread have its CPU, or searching: awake and bound to look at the queue. While
+ * a task could start, one must be searching or a spawn must be under way.
+ * wqpool_kick() restores that, and is called by whoever may have broken it:
  *
  *  1. a submitter whose task leads the queue;
- *  2. a worker that takes a task and leaves more behind;
+ *  2. a worker that leaves tasks behind, to run one or to pause;
  *  3. whoever makes room from outside: a resize, a cancel, a spawn, an oops.
  *
  * Submitters read ->searching and ->running without the lock. So whoever lowers
@@ -39,6 +39,7 @@
 #include <linux/pid.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
+#include <linux/swait.h>
 #include <linux/workqueue.h>
 #include <linux/wqpool.h>
 
@@ -62,6 +63,7 @@ enum wqpool_place {
 	PLACE_PARKED,	/* worker->rerun: its last run has not ended */
 	PLACE_LANE,	/* behind another task of its lane */
 	PLACE_TIMER,	/* in pool->armed; not yet accepted */
+	PLACE_STAND_IN,	/* not a task: it marks a sleeping submitter's position in pool->fifo */
 };
 
 #define STATE_PLACE	GENMASK(2, 0)
@@ -72,6 +74,10 @@ enum wqpool_place {
 /* pool->gate: the number of runs ever accepted, above a closed bit. */
 #define GATE_CLOSED	1
 #define GATE_TICKET	2
+
+/* pool->closed_by. The gate is closed while either is set. */
+#define CLOSED_BY_DRIVER	BIT(0)
+#define CLOSED_BY_ADMIN		BIT(1)
 
 #define WQPOOL_BUSY_BITS 7
 
@@ -112,6 +118,8 @@ struct wqpool {
 
 	struct list_head idle;			/* L: the stack; newest first */
 	unsigned int nr_idle;			/* L */
+	unsigned int nr_paused;			/* L */
+	unsigned int nr_parked;			/* L: tasks in PLACE_PARKED */
 	unsigned int nr_waiters;		/* L */
 	struct wqpool_spin worker_spin;		/* L */
 	struct wqpool_spin waiter_spin;		/* L */
@@ -122,10 +130,14 @@ struct wqpool {
 	bool spawning;				/* L: spawn_work will look again */
 	bool reaping;				/* L: so will reap_work */
 	bool watching;				/* L: and watch_work */
+	u8 closed_by;				/* R */
 	bool warned_closed;			/* L */
+	atomic_t warned_reclaim;		/* A */
 	bool dying;				/* R: destroy has begun */
 	bool stopping;				/* L: and has drained the pool */
 	struct hlist_head armed;		/* L: delayed tasks */
+	struct hlist_head freeze_blockers;	/* L: waiters that the freezer is waiting for */
+	struct swait_queue_head thaw;		/* workers that sit out a freeze */
 	struct wqpool_stats totals;		/* L: those not derived from the above */
 
 	struct delayed_work spawn_work;
@@ -136,7 +148,7 @@ struct wqpool {
 	struct list_head workers;		/* M */
 	int nice;				/* M, also read without it */
 	unsigned int fifo_priority;		/* M, also read without it */
-	bool has_cpus;				/* M */
+	bool has_cpus;				/* M: or else cpus follows the kernel's isolation */
 	cpumask_var_t cpus;			/* M */
 	struct ida worker_ids;
 
@@ -174,15 +186,17 @@ struct wqpool_worker {
 	bool napping;				/* W: in wqpool_usleep() */
 	struct wqpool_label label;		/* W, and cleared under L */
 
+	unsigned int runs;			/* W */
 	u64 sample_ns;				/* W: since when it has run without a break */
 	u64 sample_completed;			/* W: the pool's count at that time */
 	unsigned int standby_ns;		/* W: the length of a window */
 	unsigned int standby_windows;		/* W: left before it must take part again */
 
 	bool retired;				/* R */
-	struct list_head idle_node;		/* L: empty unless idle */
+	bool idle;				/* L: on the idle stack, or about to be put there */
+	struct list_head idle_node;		/* L */
 	struct list_head node;			/* M */
-	struct list_head join_node;		/* whoever retired it */
+	struct list_head batch_node;		/* whoever is spawning or joining it */
 	struct completion *started;		/* I: valid until completed */
 	int id;					/* I */
 };
@@ -193,8 +207,13 @@ struct wqpool_waiter {
 	atomic_t state;
 	int result;
 	bool may_spin;
+	bool pool_freezes;
 	struct hlist_node run_node;		/* waiting for a run or a group */
 	struct list_head node;			/* a sleeper or a flusher */
+	struct hlist_node freeze_node;		/* in pool->freeze_blockers, or unhashed */
+	/* What it waits for. With neither, that is the tasks at the front of the queue. */
+	struct wqpool_task *task;
+	struct wqpool_group *group;
 };
 
 extern struct mutex wqpool_list_mutex;
@@ -241,10 +260,16 @@ static inline void wqpool_count_refusal(struct wqpool *pool, int err)
 		pool->totals.rejected++;
 }
 
+static inline void wqpool_add_searching(struct wqpool *pool, int change)
+{
+	lockdep_assert_held(&pool->lock);
+	WRITE_ONCE(pool->searching, pool->searching + change);
+}
+
 static inline unsigned int wqpool_nr_workers(struct wqpool *pool)
 {
 	lockdep_assert_held(&pool->lock);
-	return pool->running + pool->searching + pool->nr_idle;
+	return pool->running + pool->searching + pool->nr_paused + pool->nr_idle;
 }
 
 static inline bool wqpool_has_free_slot(const struct wqpool *pool)
@@ -296,6 +321,7 @@ int wqpool_submit_locked(struct wqpool *pool, struct wqpool_task *task, struct w
 			 int sleep_state, long timeout);
 bool wqpool_offer_locked(struct wqpool *pool, struct wqpool_task *task);
 void wqpool_serve_sleepers(struct wqpool *pool);
+void wqpool_reach_stand_in(struct wqpool *pool);
 void wqpool_refuse_sleepers(struct wqpool_group *group);
 bool wqpool_waiters_full(struct wqpool *pool);
 
@@ -303,8 +329,15 @@ bool wqpool_waiters_full(struct wqpool *pool);
 int wqpool_worker_main(void *arg);
 void wqpool_kick(struct wqpool *pool);
 void wqpool_kick_and_unlock(struct wqpool *pool) __releases(&pool->lock);
+void wqpool_push_idle(struct wqpool_worker *worker);
 void wqpool_end_run(struct wqpool_worker *worker, int result);
 bool wqpool_search(struct wqpool *pool, bool (*ready)(void *arg), void *arg);
+
+/* freeze.c */
+void wqpool_heed_freezer(struct wqpool *pool);
+void wqpool_wait_for_thaw(struct wqpool *pool) __must_hold(&pool->lock);
+void wqpool_add_freeze_blocker(struct wqpool *pool, struct wqpool_waiter *waiter);
+bool wqpool_advance_awaited_task(struct wqpool *pool);
 
 /* spin.c, standby.c */
 bool wqpool_cpu_is_spare(void);
@@ -330,7 +363,7 @@ void wqpool_start_watching(struct wqpool *pool);
 /* wait.c */
 void wqpool_waiter_init(struct wqpool *pool, struct wqpool_waiter *waiter, bool may_spin);
 int wqpool_waiter_sleep(struct wqpool *pool, struct wqpool_waiter *waiter, int state, long timeout,
-			void (*gave_up)(struct wqpool *pool));
+			void (*gave_up)(struct wqpool *pool, struct wqpool_waiter *waiter));
 void wqpool_waiter_wake(struct wqpool *pool, struct wqpool_waiter *waiter, int result);
 void wqpool_wake_all(struct wqpool *pool, struct hlist_head *waiters, int result);
 void wqpool_wait_for_runs(struct wqpool *pool, struct wqpool_task *task);
@@ -339,6 +372,7 @@ int wqpool_wait_empty(struct wqpool *pool, int state, long timeout);
 bool wqpool_is_own_task(struct wqpool *pool, struct wqpool_task *task);
 void wqpool_may_wait_for_fn(int (*fn)(struct wqpool_task *task));
 void wqpool_may_wait_for_pool(struct wqpool *pool);
+void wqpool_check_reclaim(struct wqpool *pool, bool backtrace);
 
 /* A run has ended or been cancelled, and is counted so: its place is free. */
 static inline void wqpool_release_place(struct wqpool *pool, u64 ticket)
@@ -373,14 +407,16 @@ static inline unsigned int *wqpool_limit_at(struct wqpool_settings *limits, size
 
 bool wqpool_limits_valid(const struct wqpool_settings *limits, unsigned int flags);
 int wqpool_set_limit(struct wqpool *pool, size_t offset, unsigned int value);
-void wqpool_shut(struct wqpool *pool);
+void wqpool_shut(struct wqpool *pool, u8 closer);
+void wqpool_set_closed(struct wqpool *pool, u8 closer, bool closed);
 
 /* sched.c */
 int wqpool_sched_init(void);
 void wqpool_sched_exit(void);
 int wqpool_sched_setup(struct wqpool *pool, const struct wqpool_config *config);
 void wqpool_adopt(struct wqpool_worker *worker);
-void wqpool_bind_self(struct wqpool_worker *worker);
+void wqpool_disown(struct wqpool_worker *worker);
+void wqpool_restore_cpus(struct wqpool *pool);
 
 /* delayed.c */
 bool wqpool_disarm(struct wqpool_task *task);
@@ -392,6 +428,7 @@ void wqpool_group_started(struct wqpool_worker *worker, struct wqpool_task *task
 void wqpool_group_ended(struct wqpool_worker *worker, int result);
 struct wqpool_group *wqpool_group_unlink(struct wqpool_task *task);
 void wqpool_group_put(struct wqpool_group *group);
+struct wqpool_task *wqpool_group_next(struct wqpool_group *group);
 
 /* lane.c */
 void wqpool_lane_leave(struct wqpool_task *task, long state);

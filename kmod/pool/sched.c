@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The workers' priority and CPU mask. */
 #include <linux/cpuhotplug.h>
+#include <linux/sched/isolation.h>
 #include <uapi/linux/sched/types.h>
 
 #include "pool.h"
@@ -18,10 +19,23 @@ static bool cpus_valid(const struct cpumask *cpus)
 	return !cpus || cpumask_intersects(cpus, cpu_online_mask);
 }
 
+/* Without a mask of its own, a pool has the CPUs that are not isolated, and those can change. */
+static void update_default_cpus(struct wqpool *pool)
+{
+	if (pool->has_cpus)
+		return;
+	rcu_read_lock();
+	cpumask_and(pool->cpus, housekeeping_cpumask(HK_TYPE_DOMAIN),
+		    housekeeping_cpumask(HK_TYPE_TICK));
+	rcu_read_unlock();
+}
+
 static void store_cpus(struct wqpool *pool, const struct cpumask *cpus)
 {
 	pool->has_cpus = cpus;
-	cpumask_and(pool->cpus, cpus ?: cpu_possible_mask, cpu_possible_mask);
+	if (cpus)
+		cpumask_and(pool->cpus, cpus, cpu_possible_mask);
+	update_default_cpus(pool);
 }
 
 int wqpool_sched_setup(struct wqpool *pool, const struct wqpool_config *config)
@@ -62,7 +76,23 @@ static void apply_to_all(struct wqpool *pool, void (*apply)(struct wqpool_worker
 		apply(worker);
 }
 
-/* List a worker that has not run yet, and give it the pool's settings. */
+/* A narrower mask stays: it is an administrator's, or keeps off a cpuset partition. */
+static void confine(struct wqpool_worker *worker)
+{
+	/* The scheduler guards the thread's mask with locks of its own. */
+	if (!data_race(cpumask_subset(&worker->thread->cpus_mask, worker->pool->cpus)))
+		apply_cpus(worker);
+}
+
+/* Changing a cpuset partition overwrites the mask of every kernel thread. */
+void wqpool_restore_cpus(struct wqpool *pool)
+{
+	lockdep_assert_held(&pool->mutex);
+	update_default_cpus(pool);
+	apply_to_all(pool, confine);
+}
+
+/* List a new worker, and give it the pool's settings. */
 void wqpool_adopt(struct wqpool_worker *worker)
 {
 	struct wqpool *pool = worker->pool;
@@ -71,19 +101,24 @@ void wqpool_adopt(struct wqpool_worker *worker)
 	list_add_tail(&worker->node, &pool->workers);
 	if (pool->nice || pool->fifo_priority)
 		apply_priority(worker);
+	update_default_cpus(pool);
 	if (pool->has_cpus)
 		apply_cpus(worker);
+	else
+		confine(worker);
 	mutex_unlock(&pool->mutex);
 }
 
-/* Newer kernels reset a kthread's mask when it first runs. */
-void wqpool_bind_self(struct wqpool_worker *worker)
+/* Unlist a worker that the caller is about to join. */
+void wqpool_disown(struct wqpool_worker *worker)
 {
 	struct wqpool *pool = worker->pool;
 
 	mutex_lock(&pool->mutex);
+	list_del(&worker->node);
+	/* It may get no time on the pool's CPUs, but the caller evidently does on this one. */
 	if (pool->has_cpus)
-		apply_cpus(worker);
+		set_cpus_allowed_ptr(worker->thread, cpumask_of(raw_smp_processor_id()));
 	mutex_unlock(&pool->mutex);
 }
 
@@ -132,7 +167,7 @@ EXPORT_SYMBOL_GPL(wqpool_set_fifo);
 /**
  * wqpool_set_cpus() - choose where present and future workers run
  * @pool: the pool
- * @cpus: the CPUs, which are copied; %NULL for all
+ * @cpus: the CPUs, which are copied; %NULL for all that are not isolated
  *
  * While all of them are offline, the workers run elsewhere.
  *

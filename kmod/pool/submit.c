@@ -12,8 +12,7 @@
 #include "accept.h"
 
 /* The most tasks that a batch claims with interrupts off. */
-#define BATCH_CHUNK	64
-#define IGNORE_DEPTH	U64_MAX
+#define BATCH_CHUNK 64
 
 /* Case 1 of the wake-up rule. Its barrier is the one in fifo_append_begin(). */
 static __always_inline void kick_unlocked(struct wqpool *pool)
@@ -84,7 +83,8 @@ static __always_inline int submit(struct wqpool *pool, struct wqpool_task *task,
  * @task: the task; the pool does not touch it once its function is entered
  *
  * The pool is full when capacity + depth tasks are queued or running. Sleepers
- * are served oldest first, and signals do not wake them.
+ * are served oldest first, tasks queued later do not pass them, and signals do
+ * not wake them.
  *
  * Context: Process context. Any but NMI on a %WQPOOL_NONBLOCKING pool.
  * Return: 0, or the first that applies of %-ESHUTDOWN (the pool is closed),
@@ -201,12 +201,12 @@ EXPORT_SYMBOL_GPL(wqpool_submit_batch);
  * @pool: the pool
  * @task: the task
  *
- * An open pool never drops the work. A closed one warns and refuses it, unless
- * the caller is one of its own tasks.
+ * Only a pool that its driver has closed drops the work, with a warning, and
+ * even that takes it from its own tasks.
  *
  * Context: Any but NMI.
  * Return: %true if a run was queued. %false if one was pending, which will see
- * the caller's stores, or if the task is disabled or the pool closed.
+ * the caller's stores, or if the task is disabled or the work is dropped.
  */
 bool wqpool_queue(struct wqpool *pool, struct wqpool_task *task)
 {

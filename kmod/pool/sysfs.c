@@ -82,11 +82,8 @@ static int closed_store(struct wqpool *pool, size_t offset, const char *buf)
 
 	if (closed < 0)
 		return closed;
-	if (closed)
-		wqpool_close(pool);
-	else
-		wqpool_reopen(pool);
-	return !closed && READ_ONCE(pool->dying) ? -EBUSY : 0;
+	wqpool_set_closed(pool, CLOSED_BY_ADMIN, closed);
+	return !closed && (READ_ONCE(pool->closed_by) & CLOSED_BY_DRIVER) ? -EBUSY : 0;
 }
 
 static ssize_t timing_show(struct wqpool *pool, size_t offset, char *buf)
@@ -133,6 +130,7 @@ static ssize_t cpus_show(struct wqpool *pool, size_t offset, char *buf)
 	ssize_t len;
 
 	mutex_lock(&pool->mutex);
+	wqpool_restore_cpus(pool);
 	len = sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(pool->cpus));
 	mutex_unlock(&pool->mutex);
 	return len;
@@ -181,7 +179,11 @@ static struct wqpool *dir_pool(struct kobject *kobj)
 
 static umode_t file_mode(struct kobject *kobj, struct attribute *attr, int index)
 {
-	return dir_pool(kobj)->flags & WQPOOL_SYSFS ? attr->mode : 0444;
+	unsigned int flags = dir_pool(kobj)->flags;
+
+	if ((flags & WQPOOL_ORDERED) && !strcmp(attr->name, "capacity"))
+		return 0444;
+	return flags & WQPOOL_SYSFS ? attr->mode : 0444;
 }
 
 static ssize_t file_show(struct kobject *kobj, struct attribute *attr, char *buf)
@@ -229,7 +231,8 @@ static void make_name_unique(struct wqpool *pool)
 	struct kernfs_node *taken;
 	unsigned int suffix = 0;
 
-	while ((taken = sysfs_get_dirent(root->sd, pool->name))) {
+	/* Without sysfs, nothing needs a unique name. */
+	while (IS_ENABLED(CONFIG_SYSFS) && (taken = sysfs_get_dirent(root->sd, pool->name))) {
 		sysfs_put(taken);
 		snprintf(pool->name + len, sizeof(pool->name) - len, ".%u", ++suffix);
 	}

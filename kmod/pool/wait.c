@@ -5,6 +5,7 @@
  * Whoever ends a wait does all its bookkeeping and leaves a result, so the
  * waiter never looks at the pool again: it may have been destroyed by then.
  */
+#include <linux/freezer.h>
 #include <linux/sched/signal.h>
 
 #include "pool.h"
@@ -23,6 +24,7 @@ struct flusher {
 };
 
 #define UNTIL_EMPTY U64_MAX
+#define RECLAIM_WARNING "%s: lacks WQPOOL_MEM_RECLAIM, yet %s waits for it on behalf of reclaim\n"
 
 #ifdef CONFIG_LOCKDEP
 /* Lockdep compares the names of a class by their address. */
@@ -34,6 +36,10 @@ void wqpool_waiter_init(struct wqpool *pool, struct wqpool_waiter *waiter, bool 
 	lockdep_assert_held(&pool->lock);
 	waiter->thread = current;
 	atomic_set(&waiter->state, WAITER_AWAKE);
+	waiter->task = NULL;
+	waiter->group = NULL;
+	waiter->pool_freezes = pool->flags & WQPOOL_FREEZABLE;
+	INIT_HLIST_NODE(&waiter->freeze_node);
 	waiter->may_spin = may_spin && !(pool->flags & WQPOOL_NO_SPIN) &&
 			   wqpool_spin_worthwhile(&pool->waiter_spin);
 }
@@ -46,6 +52,7 @@ void wqpool_waiter_wake(struct wqpool *pool, struct wqpool_waiter *waiter, int r
 
 	/* With interrupts off, RCU keeps the thread's task_struct even if it exits. */
 	lockdep_assert_held(&pool->lock);
+	hlist_del_init(&waiter->freeze_node);
 	waiter->result = result;
 	if (atomic_xchg(&waiter->state, WAITER_DONE) == WAITER_ASLEEP)
 		wake_up_process(thread);
@@ -73,24 +80,28 @@ static bool waiter_done(void *arg)
 	return atomic_read_acquire(&waiter->state) == WAITER_DONE;
 }
 
-/* Leave the list with @err as the result, unless the wait has ended meanwhile. */
-static void give_up(struct wqpool *pool, struct wqpool_waiter *waiter, int err,
-		    void (*gave_up)(struct wqpool *pool))
+/* Take the lock, unless the wait has ended: the pool may be gone then. */
+static bool lock_if_waiting(struct wqpool *pool, struct wqpool_waiter *waiter)
 {
+	bool waiting = false;
+
 	/* While the wait goes on the pool lives, and RCU keeps it from then on. */
 	rcu_read_lock();
 	if (!waiter_done(waiter)) {
 		wqpool_race_window();
 		raw_spin_lock_irq(&pool->lock);
-		if (!waiter_done(waiter)) {
-			list_del(&waiter->node);
-			waiter->result = err;
-			if (gave_up)
-				gave_up(pool);
-		}
-		raw_spin_unlock_irq(&pool->lock);
+		waiting = !waiter_done(waiter);
+		if (!waiting)
+			raw_spin_unlock_irq(&pool->lock);
 	}
 	rcu_read_unlock();
+	return waiting;
+}
+
+/* The freezer wakes each kernel thread that it is waiting for, again and again. */
+static bool blocks_freeze(struct wqpool_waiter *waiter)
+{
+	return waiter->pool_freezes && (current->flags & PF_KTHREAD) && freezing(current);
 }
 
 /*
@@ -98,8 +109,9 @@ static void give_up(struct wqpool *pool, struct wqpool_waiter *waiter, int err,
  * in the last two is linked by ->node, and may have @gave_up run under the lock.
  */
 int wqpool_waiter_sleep(struct wqpool *pool, struct wqpool_waiter *waiter, int state, long timeout,
-			void (*gave_up)(struct wqpool *pool))
+			void (*gave_up)(struct wqpool *pool, struct wqpool_waiter *waiter))
 {
+	bool blocked_freeze = false;
 	int err = 0;
 
 	if (waiter->may_spin && wqpool_spin_until(waiter_done, waiter))
@@ -107,6 +119,11 @@ int wqpool_waiter_sleep(struct wqpool *pool, struct wqpool_waiter *waiter, int s
 
 	atomic_cmpxchg(&waiter->state, WAITER_AWAKE, WAITER_ASLEEP);
 	while (!err) {
+		if (!blocked_freeze && blocks_freeze(waiter) && lock_if_waiting(pool, waiter)) {
+			wqpool_add_freeze_blocker(pool, waiter);
+			raw_spin_unlock_irq(&pool->lock);
+			blocked_freeze = true;
+		}
 		set_current_state(state);
 		if (waiter_done(waiter))
 			break;
@@ -118,8 +135,21 @@ int wqpool_waiter_sleep(struct wqpool *pool, struct wqpool_waiter *waiter, int s
 			timeout = schedule_timeout(timeout);
 	}
 	__set_current_state(TASK_RUNNING);
-	if (err)
-		give_up(pool, waiter, err, gave_up);
+
+	if (err && lock_if_waiting(pool, waiter)) {
+		list_del(&waiter->node);
+		hlist_del_init(&waiter->freeze_node);
+		waiter->result = err;
+		if (gave_up)
+			gave_up(pool, waiter);
+		raw_spin_unlock_irq(&pool->lock);
+	}
+	/*
+	 * A scan of the freezer's may have passed a worker before that started a
+	 * task for us. Outlast the scan, so that it finds us awake and is repeated.
+	 */
+	if (unlikely(blocked_freeze))
+		synchronize_rcu_expedited();
 	return waiter->result;
 }
 
@@ -144,6 +174,19 @@ void wqpool_may_wait_for_pool(struct wqpool *pool)
 {
 	lock_map_acquire(&pool->lockdep_map);
 	lock_map_release(&pool->lockdep_map);
+}
+
+/* Warn, once for each pool, if reclaim would wait for one that may need memory to get a worker. */
+void wqpool_check_reclaim(struct wqpool *pool, bool backtrace)
+{
+	struct wqpool_worker *self = wqpool_current_worker();
+
+	if (!(current->flags & PF_MEMALLOC) && !(self && (self->pool->flags & WQPOOL_MEM_RECLAIM)))
+		return;
+	if ((pool->flags & WQPOOL_MEM_RECLAIM) || atomic_xchg(&pool->warned_reclaim, 1))
+		return;
+	if (!WARN(backtrace, "wqpool: " RECLAIM_WARNING, pool->name, current->comm))
+		pr_warn(RECLAIM_WARNING, pool->name, current->comm);
 }
 
 /* Warns if the caller is a run of @task, which cannot wait for itself. */
@@ -178,6 +221,7 @@ void wqpool_wait_for_runs(struct wqpool *pool, struct wqpool_task *task)
 	waiters = last_run_waiters(pool, task);
 	if (waiters) {
 		wqpool_waiter_init(pool, &waiter, true);
+		waiter.task = task;
 		hlist_add_head(&waiter.run_node, waiters);
 	}
 	behind_others = waiters == &task->waiters && pool->limits.capacity == 1;
@@ -209,6 +253,7 @@ void wqpool_wait(struct wqpool *pool, struct wqpool_task *task)
 	if (wqpool_is_own_task(pool, task))
 		return;
 	wqpool_may_wait_for_fn(READ_ONCE(task->fn));
+	wqpool_check_reclaim(pool, true);
 	wqpool_wait_for_runs(pool, task);
 }
 EXPORT_SYMBOL_GPL(wqpool_wait);
@@ -237,8 +282,10 @@ static int flush(struct wqpool *pool, bool until_empty, int state, long timeout)
 	bool wait;
 
 	might_sleep();
-	if (timeout == MAX_SCHEDULE_TIMEOUT)
+	if (timeout == MAX_SCHEDULE_TIMEOUT) {
 		wqpool_may_wait_for_pool(pool);
+		wqpool_check_reclaim(pool, true);
+	}
 
 	raw_spin_lock_irq(&pool->lock);
 	flusher.goal = wqpool_accepted(pool);

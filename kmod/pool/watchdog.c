@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finding tasks that have killed their worker or stalled. The kernel tells a
- * module of neither, so we look, for as long as any worker is awake.
+ * Finding tasks that have killed their worker or stalled, and CPU masks that a
+ * cpuset has wiped. The kernel tells a module of none of these, so we look, for
+ * as long as any worker is awake.
  */
 #include "pool.h"
 
@@ -36,7 +37,7 @@ static void check_for_stall(struct wqpool_worker *worker)
 }
 
 /* End the run that killed @worker. Until then it holds its slot and its waiters wait. */
-static void bury(struct wqpool_worker *worker)
+static void end_oopsed_run(struct wqpool_worker *worker)
 {
 	struct wqpool *pool = worker->pool;
 	struct wqpool_task *task;
@@ -45,7 +46,7 @@ static void bury(struct wqpool_worker *worker)
 	raw_spin_lock_irq(&pool->lock);
 	task = worker->task;
 	fn = wqpool_shown_fn(worker);
-	/* The label's owner is about to learn that it can go. */
+	/* on_oops may free the name that the label points to. */
 	wqpool_unlabel(&worker->label);
 	raw_spin_unlock_irq(&pool->lock);
 
@@ -83,20 +84,21 @@ static void watch_workers(struct work_struct *work)
 	LIST_HEAD(dead);
 
 	mutex_lock(&pool->mutex);
+	wqpool_restore_cpus(pool);
 	list_for_each_entry(worker, &pool->workers, node) {
 		if (has_died(worker))
-			list_add_tail(&worker->join_node, &dead);
+			list_add_tail(&worker->batch_node, &dead);
 		else
 			check_for_stall(worker);
 	}
 	mutex_unlock(&pool->mutex);
 
-	list_for_each_entry_safe(worker, next, &dead, join_node)
-		bury(worker);
+	list_for_each_entry_safe(worker, next, &dead, batch_node)
+		end_oopsed_run(worker);
 
 	raw_spin_lock_irq(&pool->lock);
 	pool->watching = false;
-	if (pool->running || pool->searching)
+	if (wqpool_nr_workers(pool) > pool->nr_idle)
 		wqpool_start_watching(pool);
 	raw_spin_unlock_irq(&pool->lock);
 }

@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A worker takes, runs, polls and sleeps. It holds pool->lock except during the last three. */
 #include <linux/freezer.h>
+#include <linux/math64.h>
 
 #include "pool.h"
 #include "trace.h"
 
 /* Runs between offers of the CPU that nobody has asked for; RCU needs a few. */
 #define RESCHED_INTERVAL 64
-#define THAW_POLL_PERIOD (HZ / 20)
-
-static void add_searching(struct wqpool *pool, int change)
-{
-	WRITE_ONCE(pool->searching, pool->searching + change);
-}
 
 /* Restore the wake-up rule, but for waking the thread that this returns, if any. */
 static struct task_struct *appoint_searcher(struct wqpool *pool)
@@ -30,9 +25,10 @@ static struct task_struct *appoint_searcher(struct wqpool *pool)
 		worker = list_last_entry(&pool->idle, struct wqpool_worker, idle_node);
 	else
 		worker = list_first_entry(&pool->idle, struct wqpool_worker, idle_node);
-	list_del_init(&worker->idle_node);
+	list_del(&worker->idle_node);
+	worker->idle = false;
 	pool->nr_idle--;
-	add_searching(pool, 1);
+	wqpool_add_searching(pool, 1);
 	wqpool_start_watching(pool);
 	return worker->thread;
 }
@@ -55,11 +51,12 @@ void wqpool_kick_and_unlock(struct wqpool *pool) __releases(&pool->lock)
 		wake_up_process(thread);
 }
 
-static void push_idle(struct wqpool_worker *worker)
+void wqpool_push_idle(struct wqpool_worker *worker)
 {
 	struct wqpool *pool = worker->pool;
 
 	worker->since = jiffies;
+	worker->idle = true;
 	list_add(&worker->idle_node, &pool->idle);
 	pool->nr_idle++;
 	wqpool_request_reap(pool);
@@ -74,6 +71,10 @@ static struct wqpool_task *take_task(struct wqpool *pool)
 
 	while ((task = fifo_follow(&pool->fifo, &pool->fifo.head))) {
 		state = atomic_long_read(&task->state);
+		if (unlikely(state == PLACE_STAND_IN)) {
+			wqpool_reach_stand_in(pool);
+			continue;
+		}
 		if (state & STATE_IN_LANE)
 			wqpool_lane_leave(task, state);
 		fifo_remove(&pool->fifo, &pool->fifo.head, task);
@@ -82,6 +83,7 @@ static struct wqpool_task *take_task(struct wqpool *pool)
 		if (likely(!runner))
 			break;
 		runner->rerun = task;
+		pool->nr_parked++;
 		atomic_long_set(&task->state,
 				make_state(pool, PLACE_PARKED | (state & STATE_IN_GROUP)));
 	}
@@ -94,6 +96,7 @@ static void unpark(struct wqpool_worker *worker)
 	long flags = atomic_long_read(&task->state) & STATE_IN_GROUP;
 
 	worker->rerun = NULL;
+	worker->pool->nr_parked--;
 	fifo_insert(&worker->pool->fifo, task);
 	atomic_long_set(&task->state, make_state(worker->pool, PLACE_FIFO | flags));
 }
@@ -169,6 +172,16 @@ static int call_task(struct wqpool_worker *worker)
 	return result;
 }
 
+/* Keep the totals from wrapping, and their averages as they are. */
+static void halve_times(struct wqpool_stats *totals)
+{
+	u64 runs = totals->timed;
+
+	totals->timed /= 2;
+	totals->wait_ns = div64_u64(totals->wait_ns, runs) * totals->timed;
+	totals->run_ns = div64_u64(totals->run_ns, runs) * totals->timed;
+}
+
 static void record_times(struct wqpool_stats *totals, u64 wait_ns, u64 run_ns)
 {
 	totals->timed++;
@@ -176,6 +189,8 @@ static void record_times(struct wqpool_stats *totals, u64 wait_ns, u64 run_ns)
 	totals->wait_max_ns = max(totals->wait_max_ns, wait_ns);
 	totals->run_ns += run_ns;
 	totals->run_max_ns = max(totals->run_max_ns, run_ns);
+	if (unlikely(max(totals->wait_ns, totals->run_ns) > S64_MAX))
+		halve_times(totals);
 }
 
 static void run_task(struct wqpool *pool, struct wqpool_worker *worker, struct wqpool_task *task)
@@ -196,6 +211,8 @@ static void run_task(struct wqpool *pool, struct wqpool_worker *worker, struct w
 		raw_spin_unlock_irq(&pool->lock);
 	}
 
+	if (unlikely(!(++worker->runs % RESCHED_INTERVAL)))
+		cond_resched();
 	if (unlikely(worker->queued_ns))
 		start_ns = ktime_get_ns();
 	result = call_task(worker);
@@ -220,14 +237,14 @@ bool wqpool_search(struct wqpool *pool, bool (*ready)(void *arg), void *arg)
 {
 	bool found;
 
-	add_searching(pool, 1);
+	wqpool_add_searching(pool, 1);
 	/* Submitters count on a searcher, so it must not be left waiting for a CPU. */
 	preempt_disable();
 	raw_spin_unlock_irq(&pool->lock);
 	found = wqpool_spin_until(ready, arg);
 	raw_spin_lock_irq(&pool->lock);
 	preempt_enable();
-	add_searching(pool, -1);
+	wqpool_add_searching(pool, -1);
 	return found;
 }
 
@@ -243,31 +260,6 @@ static bool poll_for_work(struct wqpool_worker *worker)
 	return true;
 }
 
-static void heed_freezer(struct wqpool *pool)
-{
-	if (!(pool->flags & WQPOOL_FREEZABLE))
-		return;
-	current->flags &= ~PF_NOFREEZE;
-	/* Either freezing() is true for us, or the freezer's scan sees the flag gone. */
-	smp_mb();
-}
-
-/*
- * Sit out a freeze without entering the refrigerator, from which the worker
- * could not be joined: a suspend callback may destroy an empty pool.
- */
-static void wait_for_thaw(struct wqpool *pool)
-{
-	add_searching(pool, 1);
-	current->flags |= PF_NOFREEZE;
-	__set_current_state(TASK_IDLE);
-	raw_spin_unlock_irq(&pool->lock);
-	schedule_timeout(THAW_POLL_PERIOD);
-	raw_spin_lock_irq(&pool->lock);
-	heed_freezer(pool);
-	add_searching(pool, -1);
-}
-
 /* Whoever takes the worker off the stack has counted it as searching, or retired it. */
 static void sleep_while_idle(struct wqpool_worker *worker)
 {
@@ -275,7 +267,7 @@ static void sleep_while_idle(struct wqpool_worker *worker)
 
 	/* An idle worker is as good as frozen. */
 	current->flags |= PF_NOFREEZE;
-	while (!list_empty(&worker->idle_node)) {
+	while (worker->idle) {
 		__set_current_state(TASK_IDLE);
 		raw_spin_unlock_irq(&pool->lock);
 		schedule();
@@ -283,8 +275,8 @@ static void sleep_while_idle(struct wqpool_worker *worker)
 	}
 	if (worker->retired)
 		return;
-	heed_freezer(pool);
-	add_searching(pool, -1);
+	wqpool_heed_freezer(pool);
+	wqpool_add_searching(pool, -1);
 }
 
 static void go_idle(struct wqpool_worker *worker)
@@ -299,18 +291,22 @@ static void go_idle(struct wqpool_worker *worker)
 	smp_mb();
 	if (worker->retired || (wqpool_has_free_slot(pool) && !fifo_empty(&pool->fifo)))
 		return;
-	push_idle(worker);
+	wqpool_push_idle(worker);
 	sleep_while_idle(worker);
 }
 
-/* Let the scheduler have its turn, without holding a slot. */
+/*
+ * Let another thread have the CPU, without holding a slot. That can take long,
+ * so the backlog goes to another worker: case 2 of the wake-up rule.
+ */
 static void pause_between_runs(struct wqpool *pool)
 {
-	add_searching(pool, 1);
+	pool->nr_paused++;
+	wqpool_kick(pool);
 	raw_spin_unlock_irq(&pool->lock);
 	cond_resched();
 	raw_spin_lock_irq(&pool->lock);
-	add_searching(pool, -1);
+	pool->nr_paused--;
 }
 
 int wqpool_worker_main(void *arg)
@@ -319,19 +315,14 @@ int wqpool_worker_main(void *arg)
 	struct wqpool *pool = worker->pool;
 	bool may_spin = !(pool->flags & WQPOOL_NO_SPIN);
 	struct wqpool_task *task;
-	unsigned int runs = 0;
 
-	wqpool_bind_self(worker);
-	/* Nobody counts on a worker before this: getting here can stall in reclaim. */
-	raw_spin_lock_irq(&pool->lock);
-	pool->totals.spawned++;
-	push_idle(worker);
-	wqpool_kick(pool);
+	/* The spawner now puts us on the idle stack. */
 	complete(worker->started);
+	raw_spin_lock_irq(&pool->lock);
 	sleep_while_idle(worker);
 	while (!worker->retired) {
-		if (unlikely(freezing(current))) {
-			wait_for_thaw(pool);
+		if (unlikely(freezing(current)) && !wqpool_advance_awaited_task(pool)) {
+			wqpool_wait_for_thaw(pool);
 			continue;
 		}
 		if (may_spin && pool->running && READ_ONCE(pool->fifo.head) &&
@@ -346,8 +337,7 @@ int wqpool_worker_main(void *arg)
 			continue;
 		}
 		run_task(pool, worker, task);
-		if (unlikely(need_resched() || !(++runs % RESCHED_INTERVAL)) &&
-		    READ_ONCE(pool->fifo.head))
+		if (unlikely(need_resched()) && READ_ONCE(pool->fifo.head))
 			pause_between_runs(pool);
 	}
 	raw_spin_unlock_irq(&pool->lock);

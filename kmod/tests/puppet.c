@@ -89,6 +89,18 @@ static int cancel_last(void)
 	       0 : -ESRCH;
 }
 
+static struct wqpool_delayed_task late = WQPOOL_DELAYED_TASK_INIT(puppet_task);
+static DEFINE_WQPOOL_TASK(on_default, puppet_task);
+
+/* Both calls that take no refusal. */
+static int queue_two(void)
+{
+	bool queued = wqpool_queue(pool, &tasks[atomic_fetch_inc(&accepted) % NR_TASKS]);
+
+	atomic_inc(&accepted);
+	return wqpool_queue_delayed(pool, &late, 1) && queued ? 0 : -ECANCELED;
+}
+
 static int count_call(void *arg)
 {
 	atomic_inc(arg);
@@ -143,12 +155,25 @@ static int command_set(const char *command, const struct kernel_param *param)
 		return cancel_last();
 	if (sysfs_streq(command, "allocate"))
 		return allocate_with_fault();
-	return -EINVAL;
+	if (sysfs_streq(command, "queue"))
+		return queue_two();
+	if (sysfs_streq(command, "default"))
+		return wqpool_submit(wqpool_default(), &on_default);
+	if (sysfs_streq(command, "anywhere"))
+		return wqpool_set_cpus(pool, NULL);
+
+	if (sysfs_streq(command, "close"))
+		wqpool_close(pool);
+	else if (sysfs_streq(command, "reopen"))
+		wqpool_reopen(pool);
+	else
+		return -EINVAL;
+	return 0;
 }
 
 static const struct kernel_param_ops command_ops = { .set = command_set };
 module_param_cb(command, &command_ops, NULL, 0200);
-MODULE_PARM_DESC(command, "submit a task, cancel the last, or allocate; the write gets the errno");
+MODULE_PARM_DESC(command, "One of the words in command_set(); the write gets the errno");
 
 /* As a suspend callback might, once a worker has met the freeze. */
 static void destroy_while_freezing(void)
@@ -182,7 +207,11 @@ static int watch_freezer(void *unused)
 
 static int __init puppet_init(void)
 {
-	struct wqpool_config config = { .capacity = 2, .queue_depth = 100, .flags = flags };
+	struct wqpool_config config = {
+		.capacity = flags & WQPOOL_ORDERED ? 0 : 2,
+		.queue_depth = 100,
+		.flags = flags,
+	};
 
 	for (int i = 0; i < NR_TASKS; i++)
 		wqpool_task_init(&tasks[i], puppet_task);
@@ -206,6 +235,7 @@ static void __exit puppet_exit(void)
 	timer_delete_sync(&ticker);
 	if (!READ_ONCE(linger))
 		WRITE_ONCE(hold, false);
+	wqpool_cancel_sync(wqpool_default(), &on_default);
 	wqpool_destroy(pool);
 	kthread_stop_put(witness);
 }

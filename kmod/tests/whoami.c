@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Makes an open tmpfs file read as the number of the user who reads it. */
+/* Makes an open tmpfs file read as the number of the user who reads it, or their priority. */
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/ioprio.h>
 #include <linux/module.h>
 #include <linux/uio.h>
+
+static bool ioprio;
+module_param(ioprio, bool, 0644);
+MODULE_PARM_DESC(ioprio, "Give the reader's I/O priority instead");
 
 static ssize_t whoami_read(struct kiocb *iocb, struct iov_iter *to)
 {
 	char text[12];
-	size_t len = sprintf(text, "%u", from_kuid(&init_user_ns, current_fsuid()));
+	size_t len = sprintf(text, "%u", READ_ONCE(ioprio) ? get_current_ioprio() :
+			     from_kuid(&init_user_ns, current_fsuid()));
 
 	if (iocb->ki_pos)
 		return 0;

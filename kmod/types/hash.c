@@ -47,6 +47,9 @@ static struct crypto_shash *hash_tfm(const struct wqpool_call *call)
 	return earlier ?: tfm;
 }
 
+/* The compiler drops what follows a test of this, so the module links without the crypto API. */
+#define HAVE_CRYPTO IS_ENABLED(CONFIG_CRYPTO_HASH2)
+
 static int hash_check(const struct wqpool_call *call)
 {
 	struct crypto_shash *tfm;
@@ -57,6 +60,8 @@ static int hash_check(const struct wqpool_call *call)
 		return -EINVAL;
 	if (!call->has_file && (call->args[ARG_OFFSET] || call->args[ARG_LENGTH]))
 		return -EINVAL;
+	if (!HAVE_CRYPTO)
+		return -ENOPKG;
 
 	tfm = hash_tfm(call);
 	if (IS_ERR(tfm))
@@ -99,6 +104,8 @@ static int hash_run(struct wqpool_call *call)
 	SHASH_DESC_ON_STACK(desc, tfm);
 	int err;
 
+	if (!HAVE_CRYPTO)
+		return -ENOPKG;
 	/* Cannot fail: hash_check() has allocated it. */
 	desc->tfm = hash_tfm(call);
 	err = hash_digest(call, desc);
@@ -129,7 +136,7 @@ static void __exit hash_module_exit(void)
 	unsigned int i;
 
 	wqpool_type_unregister(hash_reg);
-	for (i = 0; i < ARRAY_SIZE(hash_tfms); i++)
+	for (i = 0; HAVE_CRYPTO && i < ARRAY_SIZE(hash_tfms); i++)
 		crypto_free_shash(hash_tfms[i]);
 }
 module_exit(hash_module_exit);

@@ -35,6 +35,7 @@ struct wqpool;
  * @WQPOOL_MEM_RECLAIM: keep a worker in reserve, so that progress needs no memory
  * @WQPOOL_SYSFS: root may change the pool's settings in sysfs
  * @WQPOOL_TIMING: measure queue waits and run times from the start
+ * @WQPOOL_ORDERED: one task at a time, as queued: the capacity is 1 for good
  */
 enum wqpool_flags {
 	WQPOOL_NO_QUEUE		= BIT(0),
@@ -45,6 +46,7 @@ enum wqpool_flags {
 	WQPOOL_MEM_RECLAIM	= BIT(5),
 	WQPOOL_SYSFS		= BIT(6),
 	WQPOOL_TIMING		= BIT(7),
+	WQPOOL_ORDERED		= BIT(8),
 };
 
 /**
@@ -70,19 +72,19 @@ struct wqpool_task {
 /**
  * struct wqpool_config - how to build a pool; all zeroes gives a good one
  * @capacity: most tasks running at once. 0: the online CPUs;
- *	%WQPOOL_UNLIMITED: %WQPOOL_MAX_WORKERS
+ *	%WQPOOL_UNLIMITED: %WQPOOL_MAX_WORKERS. 0 or 1 with %WQPOOL_ORDERED
  * @queue_depth: tasks accepted beyond @capacity, or %WQPOOL_UNLIMITED. 0: 1024
  * @min_workers: workers started by wqpool_create() and never reaped
  * @max_waiters: submitters allowed to sleep. 0: any number
  * @idle_timeout_ms: idle time that retires a worker, or %WQPOOL_UNLIMITED. 0: 1000
  * @flags: &enum wqpool_flags
  * @on_oops: called from another thread when a task has killed its worker. It
- *	must not wait on the pool, and its task is only an address unless the
- *	owner knows that it lives
+ *	runs as a %WQ_MEM_RECLAIM work item and must not wait on the pool. Its
+ *	task is only an address unless the owner knows that it lives
  * @invoke_fn: the function that wqpool_invoke() runs
  * @nice: the workers' nice value, -20 to 19
  * @fifo_priority: 1 to 99 makes the workers %SCHED_FIFO; @nice must then be 0
- * @cpus: where the workers may run; copied. %NULL: anywhere
+ * @cpus: where the workers may run; copied. %NULL: any CPU that is not isolated
  * @stall_timeout_ms: run time after which a task is reported in the kernel
  *	log, or %WQPOOL_UNLIMITED. 0: 30000
  */
@@ -119,7 +121,8 @@ struct wqpool_config {
  * @reaped: workers retired for being idle or surplus
  * @oopsed: workers killed by their task
  * @stalled: runs reported for passing the stall timeout
- * @timed: the part of @completed that was submitted while timing was on
+ * @timed: the part of @completed that was submitted while timing was on. It is
+ *	halved, along with @wait_ns and @run_ns, when either of those reaches 2^63
  * @wait_ns: total time that those runs spent queued
  * @wait_max_ns: the longest such wait
  * @run_ns: total time that those runs took

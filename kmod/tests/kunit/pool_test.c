@@ -51,7 +51,7 @@ static void bad_configs_are_refused(struct kunit *test)
 		{ .capacity = WQPOOL_UNLIMITED - 1 },
 		{ .capacity = 2, .min_workers = 3 },
 		{ .capacity = WQPOOL_UNLIMITED, .min_workers = WQPOOL_UNLIMITED },
-		{ .flags = WQPOOL_TIMING << 1 },
+		{ .flags = WQPOOL_ORDERED << 1 },
 		{ .flags = 1U << 31 },
 		{ .flags = WQPOOL_NO_QUEUE, .queue_depth = 1 },
 		{ .nice = MAX_NICE + 1 },
@@ -382,7 +382,36 @@ static void devm_tasks_are_cancelled_with_their_device(struct kunit *test)
 	EXPECT_STAT(test, pool, cancelled, 1);
 }
 
+static void ordered_pool_has_capacity_one_for_good(struct kunit *test)
+{
+	struct wqpool_config wide = { .capacity = 2, .flags = WQPOOL_ORDERED };
+	struct wqpool *pool = new_pool(test, .flags = WQPOOL_ORDERED);
+
+	KUNIT_EXPECT_EQ(test, PTR_ERR_OR_ZERO(wqpool_create(&wide, "kunit")), -EINVAL);
+	KUNIT_EXPECT_EQ(test, wqpool_resize(pool, 4), -EPERM);
+	EXPECT_STAT(test, pool, capacity, 1);
+}
+
+/* Sixteen waits of 2^61 ns add up to what a million of ten hours do. */
+static void mean_wait_survives_huge_totals(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 1);
+	struct probe *held = occupy(test, pool);
+	struct wqpool_stats stats;
+
+	wqpool_set_timing(pool, true);
+	for (int i = 0; i < 16; i++)
+		new_queued(test, pool)->task.queued_ns -= BIT_ULL(61);
+	release(held);
+	drain(test, pool);
+	wqpool_get_stats(pool, &stats);
+	KUNIT_ASSERT_GT(test, stats.timed, 0);
+	KUNIT_EXPECT_EQ(test, div64_u64(stats.wait_ns, stats.timed) >> 50, BIT_ULL(61) >> 50);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(ordered_pool_has_capacity_one_for_good),
+	KUNIT_CASE(mean_wait_survives_huge_totals),
 	KUNIT_CASE(zeroes_give_a_good_pool),
 	KUNIT_CASE(limits_are_accepted),
 	KUNIT_CASE(bad_configs_are_refused),

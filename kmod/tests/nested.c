@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Tasks of a freezable pool that spend their lives waiting for tasks of
+ * freezable pools, each in another way. A call that goes wrong warns.
+ */
+#include <linux/module.h>
+#include <linux/wqpool.h>
+
+#define CHILDREN 4
+
+struct parent {
+	struct wqpool_task task;
+	void (*round)(struct parent *parent);
+	struct wqpool_group_task children[CHILDREN];
+};
+
+static struct wqpool *pool, *narrow;
+static atomic_t children_owed;
+
+static int child_task(struct wqpool_task *task)
+{
+	wqpool_msleep(10);
+	atomic_dec(&children_owed);
+	return 0;
+}
+
+/* Slowly, so that children are still to be queued when the freeze begins. */
+static struct wqpool_group_task *next_child(struct parent *parent, int index)
+{
+	wqpool_msleep(10);
+	atomic_inc(&children_owed);
+	wqpool_task_init(&parent->children[index].task, child_task);
+	return &parent->children[index];
+}
+
+static void wait_for_group(struct parent *parent)
+{
+	struct wqpool_group group;
+
+	wqpool_group_init(&group, pool);
+	for (int i = 0; i < CHILDREN; i++)
+		WARN_ON(wqpool_group_submit(&group, next_child(parent, i)));
+	WARN_ON(wqpool_group_wait(&group));
+}
+
+static void wait_for_each(struct parent *parent)
+{
+	for (int i = 0; i < CHILDREN; i++) {
+		WARN_ON(wqpool_submit(pool, &next_child(parent, i)->task));
+		wqpool_wait(pool, &parent->children[i].task);
+	}
+}
+
+static void fill_and_flush(struct parent *parent)
+{
+	for (int i = 0; i < CHILDREN; i++)
+		WARN_ON(wqpool_submit(narrow, &next_child(parent, i)->task));
+	wqpool_flush(narrow);
+}
+
+static int parent_task(struct wqpool_task *task)
+{
+	struct parent *parent = container_of(task, struct parent, task);
+
+	parent->round(parent);
+	wqpool_queue(pool, task);
+	return 0;
+}
+
+static struct parent parents[] = {
+	{ .round = wait_for_group }, { .round = wait_for_group }, { .round = wait_for_each },
+	{ .round = fill_and_flush }, { .round = fill_and_flush },
+};
+
+static int __init nested_init(void)
+{
+	struct wqpool_config config = { .flags = WQPOOL_FREEZABLE };
+
+	config.capacity = ARRAY_SIZE(parents) + 1;
+	pool = wqpool_create(&config, "nested");
+	if (IS_ERR(pool))
+		return PTR_ERR(pool);
+	config.capacity = 1;
+	config.flags |= WQPOOL_NO_QUEUE;
+	narrow = wqpool_create(&config, "narrow");
+	if (IS_ERR(narrow)) {
+		wqpool_destroy(pool);
+		return PTR_ERR(narrow);
+	}
+	for (int i = 0; i < ARRAY_SIZE(parents); i++) {
+		wqpool_task_init(&parents[i].task, parent_task);
+		wqpool_queue(pool, &parents[i].task);
+	}
+	return 0;
+}
+module_init(nested_init);
+
+static void __exit nested_exit(void)
+{
+	for (int i = 0; i < ARRAY_SIZE(parents); i++)
+		wqpool_cancel_sync(pool, &parents[i].task);
+	wqpool_destroy(pool);
+	wqpool_destroy(narrow);
+	WARN_ON(atomic_read(&children_owed));
+}
+module_exit(nested_exit);
+
+MODULE_LICENSE("GPL");
+MODULE_DESCRIPTION("Freezable tasks that wait for each other, for the suspend tests");

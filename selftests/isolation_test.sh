@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2317
+# Isolated CPUs and cpuset partitions. Of this boot's CPUs 0 to 3, 1 is nohz_full and 2 isolcpus.
+
+# shellcheck source=selftests/pool_lib.sh
+. "$(dirname "$0")/pool_lib.sh"
+
+partition=/sys/fs/cgroup/partition
+
+confined_to() {
+	wait_for scheduled_as "0 0 0 $1" && is cpus "$1"
+}
+
+write_back() {
+	put cpus "$(cat "$pool"/cpus)"
+}
+
+make_and_undo_partition() {
+	echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control && mkdir $partition &&
+		echo 3 >$partition/cpuset.cpus && echo root >$partition/cpuset.cpus.partition &&
+		grep -x root $partition/cpuset.cpus.partition &&
+		echo member >$partition/cpuset.cpus.partition && rmdir $partition
+}
+
+check "a pool with no mask loads" modprobe wqpool_puppet
+put min_workers 2
+check "it has workers" wait_for is idle 2
+check "they keep off the isolated CPUs, as sysfs says" confined_to 0,3
+check "a partition is made and undone" make_and_undo_partition
+tell stream 1
+check "they still keep off" confined_to 0,3
+check "the mask is written back" write_back
+check "which changes nothing" confined_to 0,3
+
+put cpus 1-2
+check "a mask may name isolated CPUs" confined_to 1-2
+tell command anywhere
+check "taking the mask away leaves them again" confined_to 0,3
+
+put cpus 0
+check "a partition comes and goes beside a busy pool" make_and_undo_partition
+check "its mask holds again" confined_to 0
+tell stream 0
+check "the pool falls idle" wait_for is idle 2
+check "a partition comes and goes beside that" make_and_undo_partition
+check "sysfs shows the mask" is cpus 0
+check "and is true" scheduled_as "0 0 0 0"
+finish
