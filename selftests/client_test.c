@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A client among others: turns, sleeps, signals, threads, forks and suspend. */
 #include <sched.h>
+#include <spawn.h>
 
 #include "fixture.h"
 
@@ -155,7 +156,7 @@ static void require_timeout(int fd, struct wqpool_io *io)
 
 TEST_F(dev, deadline_ends_a_submit)
 {
-	struct wqpool_io io = io_of(copies_of(HELD(), 2), 2, NULL, 0);
+	struct wqpool_io io = io_of(copies_of(HELD(), 2), 2, nullptr, 0);
 
 	set_room(1, 0);
 	require_timeout(self->fd, &io);
@@ -186,7 +187,7 @@ TEST_F(dev, farthest_deadline_does_not_wrap)
 TEST_F(dev, deadline_is_in_the_callers_time_namespace)
 {
 	struct wqpool_completion completion;
-	struct wqpool_io io = io_of(NULL, 0, &completion, 1);
+	struct wqpool_io io = io_of(nullptr, 0, &completion, 1);
 	pid_t child;
 
 	if (unshare(CLONE_NEWTIME))
@@ -202,7 +203,7 @@ TEST_F(dev, deadline_is_in_the_callers_time_namespace)
 
 TEST_F(dev, signal_interrupts_a_submit)
 {
-	struct sleeper sleeper = { .fd = self->fd, .io = io_of(copies_of(HELD(), 3), 3, NULL, 0) };
+	struct sleeper sleeper = { .fd = self->fd, .io = io_of(copies_of(HELD(), 3), 3, nullptr, 0) };
 
 	set_room(1, 1);
 	catch_signal(SIGUSR1, 0);
@@ -241,8 +242,8 @@ TEST_F(dev, restarted_call_submits_nothing_twice)
 	EXPECT_EQ(0, fdinfo(self->fd, "user-requests"));
 }
 
-#define THREADS		4
-#define PER_THREAD	50
+constexpr int THREADS = 4;
+constexpr int PER_THREAD = 50;
 
 static atomic_int times_seen[THREADS * PER_THREAD], next_tag;
 
@@ -256,7 +257,7 @@ static void *submit_and_collect(void *fd)
 		for (int j = 0; j < 10; j++)
 			times_seen[completions[j].tag]++;
 	}
-	return NULL;
+	return nullptr;
 }
 
 TEST_F_TIMEOUT(dev, threads_share_a_descriptor, LONG_CASE_SECONDS)
@@ -265,9 +266,9 @@ TEST_F_TIMEOUT(dev, threads_share_a_descriptor, LONG_CASE_SECONDS)
 
 	set_room(2, 3);
 	for (int i = 0; i < THREADS; i++)
-		ASSERT_EQ(0, pthread_create(&threads[i], NULL, submit_and_collect, &self->fd));
+		ASSERT_EQ(0, pthread_create(&threads[i], nullptr, submit_and_collect, &self->fd));
 	for (int i = 0; i < THREADS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	for (int i = 0; i < THREADS * PER_THREAD; i++)
 		ASSERT_EQ(1, (int)times_seen[i]);
 }
@@ -275,7 +276,7 @@ TEST_F_TIMEOUT(dev, threads_share_a_descriptor, LONG_CASE_SECONDS)
 TEST_F(dev, forked_child_is_refused_and_disturbs_nothing)
 {
 	struct wqpool_completion completion;
-	struct wqpool_io io = io_of(NULL, 0, &completion, 1);
+	struct wqpool_io io = io_of(nullptr, 0, &completion, 1);
 	struct wqpool_cancel cancel = { sizeof(cancel), WQPOOL_CANCEL_ALL };
 	pid_t child;
 
@@ -306,12 +307,116 @@ TEST_F(dev, only_the_last_close_cancels)
 	EXPECT_EQ(cancelled + 5, get_number(POOL "cancelled"));
 }
 
-#define UNCOLLECTED 30000
+TEST_F(dev, close_ends_the_calls_of_other_threads)
+{
+	struct sleeper collector, submitter;
+
+	hold_pool(self->fd, 0);
+	sleep_in_collect(&collector, self->fd, 1);
+	sleep_in_submit(&submitter, self->fd);
+	close(self->fd);
+	WAIT_FOR(!get_number(POOL "unfinished"));
+	EXPECT_EQ(-EBADF, result_of(&collector));
+	EXPECT_EQ(-EBADF, result_of(&submitter));
+	EXPECT_EQ(0, collector.io.collected + submitter.io.submitted);
+}
+
+/* The close comes while a collector is part of the way through a large output. */
+TEST_F(dev, nothing_is_written_after_a_close)
+{
+	constexpr int count = 16;
+	struct wqpool_completion completions[count];
+	struct wqpool_request *requests = copies_of(REQUEST(types.echo), count);
+	struct sleeper collector = { .fd = self->fd, .io = io_of(nullptr, 0, completions, count) };
+	char *in = memset(malloc(MIB), 1, MIB), *out = before_hole(count * MIB);
+
+	for (int i = 0; i < count; i++) {
+		requests[i].in = (uintptr_t)in;
+		requests[i].out = (uintptr_t)out + i * MIB;
+		requests[i].in_len = MIB;
+		requests[i].out_len = MIB;
+		submit(self->fd, &requests[i], 1);
+		WAIT_FOR(fdinfo(self->fd, "ready") == i + 1);
+	}
+	ASSERT_EQ(0, pthread_create(&collector.thread, nullptr, sleeper_main, &collector));
+	WAIT_FOR(__atomic_load_n(out, __ATOMIC_RELAXED));
+	close(self->fd);
+	out[count * MIB - 1] = 0;
+	result_of(&collector);
+	EXPECT_EQ(0, out[count * MIB - 1]);
+}
+
+/* A child that keeps every descriptor for as long as the pipe @lifeline has a writer. */
+static void fork_helper(const int lifeline[2])
+{
+	char byte;
+
+	if (fork())
+		return;
+	close(lifeline[1]);
+	_exit(read(lifeline[0], &byte, 1));
+}
+
+TEST_F(dev, close_cancels_although_a_child_has_the_file)
+{
+	int lifeline[2], other = open_client(0);
+
+	ASSERT_EQ(0, pipe(lifeline));
+	submit(self->fd, REQUEST(0), 2);
+	hold_pool(self->fd, 5);
+	submit(self->fd, HELD(), 5);
+	fork_helper(lifeline);
+	close(self->fd);
+	WAIT_FOR(!get_number(POOL "unfinished"));
+	EXPECT_EQ(0, fdinfo(other, "user-requests"));
+	close(lifeline[1]);
+	wait(nullptr);
+}
+
+TEST_F(dev, kill_cancels_although_a_child_has_the_file)
+{
+	int lifeline[2];
+	pid_t client;
+
+	ASSERT_EQ(0, pipe(lifeline));
+	client = fork();
+	if (!client) {
+		int fd = open_client(0);
+
+		dup(fd);
+		fork_helper(lifeline);
+		submit(fd, HELD(), 2);
+		pause();
+	}
+	wait_until_busy(2);
+	kill(client, SIGKILL);
+	EXPECT_EQ(SIGKILL, status_of(client));
+	WAIT_FOR(!get_number(POOL "unfinished"));
+	close(lifeline[1]);
+}
+
+/* posix_spawn() closes the descriptor in a child that has the opener's address space. */
+TEST_F(dev, spawned_child_closes_only_its_copy)
+{
+	posix_spawn_file_actions_t actions;
+	char *argv[] = { "true", nullptr };
+	pid_t child;
+
+	submit(self->fd, HELD(), 1);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_addclose(&actions, self->fd);
+	ASSERT_EQ(0, posix_spawnp(&child, argv[0], &actions, nullptr, argv, environ));
+	EXPECT_EQ(0, status_of(child));
+	EXPECT_EQ(0, run(self->fd, REQUEST(types.nop)));
+	EXPECT_EQ(1, fdinfo(self->fd, "unfinished"));
+}
+
+constexpr int UNCOLLECTED = 30000;
 
 static void *close_client(void *fd)
 {
 	close(*(int *)fd);
-	return NULL;
+	return nullptr;
 }
 
 /* Freeing so many completions keeps the close busy while its last request ends. */
@@ -323,10 +428,10 @@ TEST_F(dev, last_request_ends_during_the_close)
 	submit(fd, REQUEST(0), UNCOLLECTED);
 	submit(fd, REQUEST(faulty_type(fd, "stubborn")), 1);
 	wait_until_busy(1);
-	ASSERT_EQ(0, pthread_create(&thread, NULL, close_client, &fd));
+	ASSERT_EQ(0, pthread_create(&thread, nullptr, close_client, &fd));
 	WAIT_FOR(fdinfo(self->fd, "user-requests") <= UNCOLLECTED);
 	ASSERT_EQ(0, write_text(STUBBORN_HOLD, "0"));
-	pthread_join(thread, NULL);
+	pthread_join(thread, nullptr);
 	WAIT_FOR(!get_number(POOL "unfinished"));
 	EXPECT_EQ(0, fdinfo(self->fd, "user-requests"));
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which files a request may bring, and for how long the device holds them. */
 #include <linux/fuse.h>
+#include <linux/ioprio.h>
 #include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/sysmacros.h>
 
 #include "fixture.h"
 
@@ -196,7 +199,7 @@ TEST_F(dev, refuses_fuse)
 /* Until the case ends, work in an empty /tmp of this @type. */
 static void enter_private_tmp(const char *type)
 {
-	REQUIRE(!unshare(CLONE_NEWNS) && !mount("test", "/tmp", type, 0, NULL) && !chdir("/tmp"));
+	REQUIRE(!unshare(CLONE_NEWNS) && !mount("test", "/tmp", type, 0, nullptr) && !chdir("/tmp"));
 }
 
 static bool reads(int fd, int file, const char *text)
@@ -211,19 +214,50 @@ TEST_F(dev, reads_tmpfs_and_ramfs)
 	EXPECT_TRUE(reads(self->fd, open_data(O_RDONLY), "data"));
 }
 
-/* The second mount starts with nothing cached, so the worker has to wait for the device. */
+/* Mount "disk", with what @command writes in it. Nothing is cached, so reads reach the device. */
+static void mount_disk(const char *command)
+{
+	enter_private_tmp("tmpfs");
+	REQUIRE(!system("[ -e /dev/loop0 ] || modprobe loop"));
+	REQUIRE(!system("mkdir disk && truncate -s 1M image && mke2fs -F image >/dev/null"));
+	REQUIRE(!system("mount -t ext2 image disk") && !system(command) && !system("umount disk"));
+	REQUIRE(!system("mount -t ext2 image disk"));
+}
+
 TEST_F(dev, reads_a_block_device)
 {
 	if (!has_file_system("ext2"))
 		SKIP(return, "no ext2");
-	enter_private_tmp("tmpfs");
-	ASSERT_EQ(0, system("[ -e /dev/loop0 ] || modprobe loop"));
-	ASSERT_EQ(0, system("mkdir disk && truncate -s 1M image && mke2fs -F image >/dev/null"));
-	ASSERT_EQ(0, system("mount -t ext2 image disk && printf data >disk/file && umount disk"));
-	ASSERT_EQ(0, system("mount -t ext2 image disk"));
+	mount_disk("printf data >disk/file");
 	EXPECT_TRUE(reads(self->fd, open_path("disk/file", O_RDONLY), "data"));
 	EXPECT_EQ(-EOPNOTSUPP, hash(self->fd, open_path("disk/file", O_RDONLY | O_DIRECT)));
 	EXPECT_EQ(-EOPNOTSUPP, hash(self->fd, open_path("/dev/loop0", O_RDONLY)));
+}
+
+TEST_F(dev, reads_obey_the_submitters_io_cgroup)
+{
+	struct stat status;
+	char limit[64];
+	__u64 start;
+	int file;
+
+	if (!has_file_system("ext2"))
+		SKIP(return, "no ext2");
+	mount_disk("head -c 524288 /dev/urandom >disk/file");
+	file = open_path("disk/file", O_RDONLY);
+	ASSERT_EQ(0, fstat(file, &status));
+	type_id(self->fd, "hash");
+	create_cgroup();
+	snprintf(limit, sizeof(limit), "%u:%u rbps=%d", major(status.st_dev), minor(status.st_dev),
+		 512 * KIB);
+	ASSERT_EQ(0, write_text(CGROUP "io.max", limit));
+	join_cgroup();
+
+	start = now_ns();
+	EXPECT_EQ(32, hash(self->fd, file));
+	/* A slow machine can only add to the second that the limit takes, less a first burst. */
+	EXPECT_GT(now_ns() - start, 500 * MS);
+	EXPECT_GE(get_field(CGROUP "io.stat", "rbytes="), 512 * KIB);
 }
 
 /* "merged" shows a file of "lower" that holds "data", above whatever sysfs says of the pool. */
@@ -337,6 +371,47 @@ TEST_F(dev, reads_with_the_submitters_credentials)
 	EXPECT_TRUE(reads(self->fd, request.fd, "0"));
 }
 
+static bool reads_at(int fd, int file, int priority)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%d", priority);
+	REQUIRE(!syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, priority));
+	return reads(fd, file, text);
+}
+
+TEST_F(dev, reads_at_the_submitters_io_priority)
+{
+	int file = file_with("");
+
+	load_module("wqpool_whoami");
+	set_number("/sys/module/wqpool_whoami/parameters/fd", file);
+	set_number("/sys/module/wqpool_whoami/parameters/ioprio", 1);
+	EXPECT_TRUE(reads_at(self->fd, file, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_IDLE, 0)));
+	EXPECT_TRUE(reads_at(self->fd, file, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, 4)));
+	set_number("/sys/module/wqpool_whoami/parameters/ioprio", 0);
+}
+
+TEST_F(dev, user_holds_no_more_files_than_descriptors)
+{
+	struct wqpool_request request = hash_of(self->fd, file_with("data"));
+	int other = open_client(0);
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 64, 64 }));
+	ASSERT_EQ(0, seteuid(NOBODY));
+	submit(self->fd, &request, 60);
+	submit(other, &request, 4);
+	EXPECT_EQ(-EDQUOT, try_submit(self->fd, &request));
+	EXPECT_EQ(0, try_submit(other, REQUEST(types.nop)));
+	collect(self->fd);
+	EXPECT_EQ(0, try_submit(self->fd, &request));
+	EXPECT_EQ(-EDQUOT, try_submit(other, &request));
+
+	ASSERT_EQ(0, seteuid(0));
+	EXPECT_EQ(0, try_submit(other, &request));
+	EXPECT_EQ(65, fdinfo(other, "user-files"));
+}
+
 /* The kernel counts the references to credentials, which these changes would otherwise free. */
 TEST_F(dev, submitters_credentials_outlive_a_change_of_user)
 {
@@ -354,7 +429,7 @@ TEST_F(dev, submitters_credentials_outlive_a_change_of_user)
 		EXPECT_EQ(32, collect(self->fd).out_len);
 }
 
-#define SHARERS 8000
+constexpr int SHARERS = 8000;
 
 /* For KCSAN, which sees few accesses: the submitter and the workers take the same credentials. */
 TEST_F_TIMEOUT(dev, many_reads_share_the_credentials, LONG_CASE_SECONDS)

@@ -8,7 +8,7 @@
 
 #include "dev.h"
 
-/* The clients that are open. Nothing waits for a job under the lock. */
+/* The clients whose files exist. Nothing waits for a job under the lock. */
 static DEFINE_MUTEX(clients_lock);
 static LIST_HEAD(clients);
 
@@ -34,7 +34,10 @@ struct wqpool_client *wqpool_client_open(void)
 	init_waitqueue_head(&client->watchers);
 	wqpool_lane_init(&client->lane, wqpool_device_pool);
 	xa_init_flags(&client->own_lanes, XA_FLAGS_ACCOUNT);
+	init_rwsem(&client->collecting);
 	client->pid = task_tgid_nr(current);
+	client->process = get_pid(task_tgid(current));
+	client->descriptors = current->files;
 	client->mm = current->mm;
 	mmgrab(client->mm);
 
@@ -57,42 +60,58 @@ static void free_client(struct wqpool_client *client)
 	kfree(client);
 }
 
-/* Once a client is closed, its count of unfinished jobs is its reference count. */
-static void put_closed_client(struct wqpool_client *client)
+/* Unlock, and free the client if it has neither a file nor a job left. */
+static void unlock_and_free_if_unused(struct wqpool_client *client) __releases(&client->lock)
 {
-	unsigned int left;
+	bool unused = client->released && !client->unfinished;
 
-	spin_lock(&client->lock);
-	left = --client->unfinished;
 	spin_unlock(&client->lock);
-	if (!left)
+	if (unused)
 		free_client(client);
 }
 
+/*
+ * Cancel the jobs, discard the completions, and end the calls of other threads.
+ * On return they write no more completions or output. It may be called again.
+ */
 void wqpool_client_close(struct wqpool_client *client)
 {
 	struct wqpool_cancellation all = { .last_tag = U64_MAX, .result = -ECANCELED };
 	struct wqpool_job *job, *next;
 	LIST_HEAD(uncollected);
 
-	/* Still listed, so that unregistering a type need not wait for this walk. */
-	wqpool_client_cancel(client, &all);
-	mutex_lock(&clients_lock);
-	list_del(&client->node);
-	mutex_unlock(&clients_lock);
-
 	spin_lock(&client->lock);
-	client->closed = true;
-	client->unfinished++;
+	WRITE_ONCE(client->closed, true);
 	spin_unlock(&client->lock);
+	wake_up_all(&client->collectors);
+	wake_up_all(&client->watchers);
+	wqpool_client_cancel(client, &all);
+
+	/* Killable, because a collector can wait for ever in a page fault. */
+	if (!down_write_killable(&client->collecting))
+		up_write(&client->collecting);
 
 	wqpool_client_take(client, &uncollected, UINT_MAX);
 	list_for_each_entry_safe(job, next, &uncollected, node) {
 		wqpool_jobs_retire(client, &job, 1);
 		cond_resched();
 	}
+}
+
+/* The file is gone. Running jobs keep the client until they end. */
+void wqpool_client_release(struct wqpool_client *client)
+{
+	/* Still listed, so that unregistering a type need not wait for this walk. */
+	wqpool_client_close(client);
+	mutex_lock(&clients_lock);
+	list_del(&client->node);
+	mutex_unlock(&clients_lock);
 	mmdrop(client->mm);
-	put_closed_client(client);
+	put_pid(client->process);
+
+	spin_lock(&client->lock);
+	client->released = true;
+	unlock_and_free_if_unused(client);
 }
 
 /*
@@ -154,7 +173,7 @@ void wqpool_client_notify(struct wqpool_client *client, bool made_room)
 	wake_up_poll(&client->watchers, events);
 }
 
-/* End a job that a pool accepted. The job, and a closed client, may be gone on return. */
+/* End a job that a pool accepted. The job, and a released client, may be gone on return. */
 void wqpool_client_finish(struct wqpool_job *job, int result)
 {
 	struct wqpool_client *client = job->client;
@@ -171,7 +190,9 @@ void wqpool_client_finish(struct wqpool_job *job, int result)
 	if (unlikely(client->closed)) {
 		spin_unlock(&client->lock);
 		wqpool_jobs_retire(client, &job, 1);
-		put_closed_client(client);
+		spin_lock(&client->lock);
+		WRITE_ONCE(client->unfinished, client->unfinished - 1);
+		unlock_and_free_if_unused(client);
 		return;
 	}
 

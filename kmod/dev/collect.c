@@ -81,16 +81,23 @@ static int collect_taken(struct wqpool_io_call *call, struct list_head *taken, u
 /* What is ready now. Going back for each straggler would keep the lock from the workers. */
 static int collect_ready(struct wqpool_io_call *call)
 {
+	struct wqpool_client *client = call->client;
 	unsigned int room, count = TAKE_MAX;
 	LIST_HEAD(taken);
 	int err = 0;
 
-	while (!err && count == TAKE_MAX && READ_ONCE(call->client->nr_done) &&
+	while (!err && count == TAKE_MAX && READ_ONCE(client->nr_done) &&
 	       (room = call->io.nr_completions - call->io.collected)) {
-		if (fatal_signal_pending(current))
+		/* A close either waits for these writes, or is seen before them. */
+		if (fatal_signal_pending(current) || down_read_killable(&client->collecting))
 			return -EINTR;
-		count = wqpool_client_take(call->client, &taken, min(room, TAKE_MAX));
-		err = collect_taken(call, &taken, count);
+		if (READ_ONCE(client->closed)) {
+			err = -EBADF;
+		} else {
+			count = wqpool_client_take(client, &taken, min(room, TAKE_MAX));
+			err = collect_taken(call, &taken, count);
+		}
+		up_read(&client->collecting);
 	}
 	return err;
 }

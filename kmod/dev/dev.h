@@ -17,6 +17,7 @@
 #include <linux/fs.h>
 #include <linux/ktime.h>
 #include <linux/rbtree.h>
+#include <linux/rwsem.h>
 #include <linux/sizes.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
@@ -80,17 +81,20 @@ struct wqpool_job {
 	/* Set only while file is. */
 	const struct cred *cred;		/* I */
 	struct mem_cgroup *memcg;		/* I */
+	struct cgroup_subsys_state *blkcg;	/* I */
+	int ioprio;				/* I */
 	void *read_buffer;			/* O */
 	size_t read_size;			/* O */
 };
 
-/* An open file. It outlives the last close while it has unfinished jobs. */
+/* An open file. It outlives the file while it has unfinished jobs. */
 struct wqpool_client {
 	/* Written for each job. */
 	spinlock_t lock;			/* see C */
 	unsigned int unfinished;		/* C: jobs queued or running */
 	unsigned int nr_done;			/* C */
-	bool closed;				/* C */
+	bool closed;				/* C: it takes no jobs, and discards finished ones */
+	bool released;				/* C: the file is gone too */
 	struct list_head done;			/* C: finished, and not yet collected */
 	struct list_head unindexed;		/* C: unfinished, and newer than the last cancel */
 	struct rb_root index;			/* C: the other unfinished, by tag and address */
@@ -109,7 +113,10 @@ struct wqpool_client {
 	unsigned int nr_spares;			/* S */
 	struct wqpool_job *spares;		/* S */
 	struct xarray own_lanes;		/* on types' own pools, by type id */
+	struct rw_semaphore collecting;		/* read-held while completions are written */
 	struct mm_struct *mm;			/* I: only compared */
+	struct pid *process;			/* I: the opener, only compared */
+	fl_owner_t descriptors;			/* I: the opener's table, only compared */
 	struct wqpool_quota *quota;		/* I */
 	struct list_head node;			/* L */
 };
@@ -136,6 +143,7 @@ struct wqpool_registration *wqpool_type_pin(u32 id);
 void wqpool_type_unpin(struct wqpool_registration *reg);
 int wqpool_type_lookup(struct wqpool_type_info *info);
 int wqpool_type_next(struct wqpool_type_info *info);
+unsigned int wqpool_own_pools_busy(void);
 void wqpool_registry_exit(void);
 
 /* job.c */
@@ -156,6 +164,19 @@ int wqpool_job_get_file(struct wqpool_job *job);
 void wqpool_job_end_reads(struct wqpool_job *job);
 void wqpool_job_put_file(struct wqpool_job *job);
 
+/* suspend.c */
+extern bool wqpool_suspending;
+
+int wqpool_suspend_init(void);
+void wqpool_suspend_exit(void);
+int wqpool_wait_for_resume(void);
+
+/* From a job's run: wait while the system is suspended. Returns 0 or -ECANCELED. */
+static inline int wqpool_pause_if_suspending(void)
+{
+	return unlikely(READ_ONCE(wqpool_suspending)) ? wqpool_wait_for_resume() : 0;
+}
+
 /* quota.c */
 struct wqpool_quota *wqpool_quota_get(kuid_t uid);
 void wqpool_quota_put(struct wqpool_quota *quota);
@@ -170,6 +191,7 @@ void wqpool_quota_show(struct wqpool_quota *quota, struct seq_file *m);
 /* client.c */
 struct wqpool_client *wqpool_client_open(void);
 void wqpool_client_close(struct wqpool_client *client);
+void wqpool_client_release(struct wqpool_client *client);
 struct wqpool_lane *wqpool_client_lane(struct wqpool_client *client,
 				       struct wqpool_registration *reg);
 unsigned int wqpool_client_room(const struct wqpool_client *client);

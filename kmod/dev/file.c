@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which files a request may bring, and how a worker reads one. */
+#include <linux/cgroup.h>
 #include <linux/cred.h>
 #include <linux/file.h>
+#include <linux/ioprio.h>
 #include <linux/magic.h>
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
@@ -60,6 +62,15 @@ static const struct cred *hold_cred(const struct cred *cred)
 	return cred;
 }
 
+static struct cgroup_subsys_state *get_current_blkcg(void)
+{
+#ifdef CONFIG_BLK_CGROUP
+	return task_get_css(current, io_cgrp_id);
+#else
+	return NULL;
+#endif
+}
+
 int wqpool_job_get_file(struct wqpool_job *job)
 {
 	struct file *file = fget(job->fd);
@@ -77,6 +88,8 @@ int wqpool_job_get_file(struct wqpool_job *job)
 	job->file = file;
 	job->cred = hold_cred(current_cred());
 	job->memcg = get_mem_cgroup_from_mm(current->mm);
+	job->blkcg = get_current_blkcg();
+	job->ioprio = get_current_ioprio();
 	job->read_buffer = NULL;
 	return 0;
 }
@@ -89,16 +102,44 @@ void wqpool_job_end_reads(struct wqpool_job *job)
 
 void wqpool_job_put_file(struct wqpool_job *job)
 {
+	if (job->blkcg)
+		css_put(job->blkcg);
 	mem_cgroup_put(job->memcg);
 	put_cred(job->cred);
 	fput(job->file);
 }
 
-static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
+/* Only the first call in a thread can fail: it allocates the thread's I/O context. */
+static int set_own_ioprio(int ioprio)
 {
+	return IS_ENABLED(CONFIG_BLOCK) ? set_task_ioprio(current, ioprio) : 0;
+}
+
+static ssize_t read_as_submitter(struct wqpool_job *job, loff_t pos, size_t max)
+{
+	bool other_ioprio = job->ioprio != get_current_ioprio();
 	const struct cred *own_cred;
 	ssize_t len;
 
+	len = other_ioprio ? set_own_ioprio(job->ioprio) : 0;
+	if (len)
+		return len;
+	kthread_associate_blkcg(job->blkcg);
+	/* A worker that oopses in the read drops a reference to these: better leaked than freed. */
+	own_cred = override_creds(hold_cred(job->cred));
+
+	len = kernel_read(job->file, job->read_buffer, max, &pos);
+
+	revert_creds(own_cred);
+	put_cred(job->cred);
+	kthread_associate_blkcg(NULL);
+	if (other_ioprio)
+		set_own_ioprio(IOPRIO_DEFAULT);
+	return len;
+}
+
+static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
+{
 	if (!job->read_buffer) {
 		job->read_size = clamp_t(loff_t, i_size_read(file_inode(job->file)), SZ_1K,
 					 READ_SIZE_MAX);
@@ -110,13 +151,7 @@ static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
 	/* The submitter can still change the flags. */
 	if (READ_ONCE(job->file->f_flags) & O_DIRECT)
 		return -EOPNOTSUPP;
-
-	/* A worker that oopses in the read drops a reference to these: better leaked than freed. */
-	own_cred = override_creds(hold_cred(job->cred));
-	len = kernel_read(job->file, job->read_buffer, min_t(u64, max, job->read_size), &pos);
-	revert_creds(own_cred);
-	put_cred(job->cred);
-	return len;
+	return read_as_submitter(job, pos, min_t(u64, max, job->read_size));
 }
 
 /**
@@ -126,10 +161,10 @@ static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
  * @max: the most bytes wanted
  * @data: set to the bytes, which last until the next read or the end of the run
  *
- * Reads at most 64 KiB, with the submitter's credentials and at the cost of its
- * memory cgroup. It also reschedules and checks for cancellation, so a loop
- * around it need not. The buffer is the request's, and is freed even after an
- * oops.
+ * Reads at most 64 KiB, with the submitter's credentials and I/O priority, and
+ * at the cost of its memory and I/O cgroups. It also reschedules, checks for
+ * cancellation and waits while the system is suspended, so a loop around it need
+ * not. The buffer is the request's, and is freed even after an oops.
  *
  * Context: &wqpool_type.run; sleeps.
  * Return: The number of bytes, 0 at the end of the file, %-ECANCELED, %-EBADF
@@ -147,7 +182,7 @@ ssize_t wqpool_call_read(struct wqpool_call *call, u64 offset, u64 max, const vo
 	if (offset > LLONG_MAX)
 		return -EINVAL;
 	cond_resched();
-	if (wqpool_cancelled())
+	if (wqpool_cancelled() || wqpool_pause_if_suspending())
 		return -ECANCELED;
 
 	/* An earlier read has brought the size up to date, so finding the end needs no other. */

@@ -103,11 +103,16 @@ int wqpool_dev_init(void)
 		goto exit_jobs;
 	wqpool_on_change(wqpool_device_pool, pool_changed);
 
-	err = misc_register(&miscdev);
+	err = wqpool_suspend_init();
 	if (err)
 		goto destroy_pool;
+	err = misc_register(&miscdev);
+	if (err)
+		goto exit_suspend;
 	return 0;
 
+exit_suspend:
+	wqpool_suspend_exit();
 destroy_pool:
 	wqpool_destroy(wqpool_device_pool);
 exit_jobs:
@@ -119,6 +124,7 @@ exit_jobs:
 void wqpool_dev_exit(void)
 {
 	misc_deregister(&miscdev);
+	wqpool_suspend_exit();
 	wqpool_destroy(wqpool_device_pool);
 	wqpool_registry_exit();
 	wqpool_jobs_exit();

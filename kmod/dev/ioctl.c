@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The file operations of /dev/wqpool. */
 #include <linux/compat.h>
+#include <linux/fdtable.h>
 #include <linux/nospec.h>
 #include <linux/poll.h>
 #include <linux/seq_file.h>
@@ -197,6 +198,9 @@ static __poll_t wqpool_fop_poll(struct file *file, poll_table *table)
 		events |= EPOLLIN | EPOLLRDNORM;
 	if (in_quota && wqpool_client_room(client) && !wqpool_is_closed(wqpool_device_pool))
 		events |= EPOLLOUT | EPOLLWRNORM;
+	/* If a child keeps the file, the opener's epoll set still has it. */
+	if (client->closed)
+		events = 0;
 	spin_unlock(&client->lock);
 	return events;
 }
@@ -220,15 +224,37 @@ static int wqpool_fop_open(struct inode *inode, struct file *file)
 	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
 }
 
+static int is_same_file(const void *wanted, struct file *file, unsigned int fd)
+{
+	return file == wanted;
+}
+
+/*
+ * Called for each descriptor that is closed. Only the opener can use the client,
+ * so its last descriptor ends it, even if a child or a sleeping thread holds the file.
+ */
+static int wqpool_fop_flush(struct file *file, fl_owner_t descriptors)
+{
+	struct wqpool_client *client = file->private_data;
+
+	if (descriptors != client->descriptors || task_tgid(current) != client->process)
+		return 0;
+	/* An exiting process has let go of its table, and is closing all of it. */
+	if (!current->files || !iterate_fd(current->files, 0, is_same_file, file))
+		wqpool_client_close(client);
+	return 0;
+}
+
 static int wqpool_fop_release(struct inode *inode, struct file *file)
 {
-	wqpool_client_close(file->private_data);
+	wqpool_client_release(file->private_data);
 	return 0;
 }
 
 const struct file_operations wqpool_fops = {
 	.owner = THIS_MODULE,
 	.open = wqpool_fop_open,
+	.flush = wqpool_fop_flush,
 	.release = wqpool_fop_release,
 	.unlocked_ioctl = wqpool_fop_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,

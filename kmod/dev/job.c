@@ -103,10 +103,12 @@ static int call_type(struct wqpool_job *job)
 	struct wqpool_registration *reg = job->reg;
 	struct wqpool_call *call = &job->call;
 	struct wqpool_label *label;
-	int result;
+	int result = wqpool_pause_if_suspending();
 
 	if (unlikely(READ_ONCE(reg->gone)))
 		return -ENODEV;
+	if (unlikely(result))
+		return result;
 	if (unlikely(READ_ONCE(reg->broken)))
 		return -ENOTRECOVERABLE;
 

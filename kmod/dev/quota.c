@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What each user holds, over all of their clients. */
+#include <linux/capability.h>
 #include <linux/mutex.h>
 #include <linux/poll.h>
+#include <linux/sched/signal.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
+#include <linux/user_namespace.h>
 
 #include "dev.h"
 
 struct wqpool_quota {
-	spinlock_t lock;		/* guards the next three */
+	spinlock_t lock;		/* guards the next four */
 	unsigned long requests;
 	unsigned long bytes;
+	unsigned long files;
 	bool refused;			/* since the last refund */
 	wait_queue_head_t pollers;
 
@@ -71,6 +75,16 @@ static bool fits(const struct wqpool_quota *quota, u32 bytes)
 	       (!bytes || (u64)quota->bytes + bytes <= READ_ONCE(wqpool_user_bytes));
 }
 
+/*
+ * A request keeps its file open without a descriptor, and so could use up the
+ * system's files. The rule is that for descriptors in flight on a socket.
+ */
+static bool may_hold_file(const struct wqpool_quota *quota)
+{
+	return quota->files < max(rlimit(RLIMIT_NOFILE), 1UL) ||
+	       ns_capable_noaudit(&init_user_ns, CAP_SYS_RESOURCE);
+}
+
 /* Charges for the jobs in order, while they fit, and returns how many did. */
 unsigned int wqpool_quota_charge(struct wqpool_quota *quota, struct wqpool_job *const *jobs,
 				 unsigned int count)
@@ -79,7 +93,10 @@ unsigned int wqpool_quota_charge(struct wqpool_quota *quota, struct wqpool_job *
 
 	spin_lock(&quota->lock);
 	for (i = 0; i < count && fits(quota, jobs[i]->bytes); i++) {
+		if (jobs[i]->call.has_file && !may_hold_file(quota))
+			break;
 		quota->requests++;
+		quota->files += jobs[i]->call.has_file;
 		quota->bytes += jobs[i]->bytes;
 	}
 	quota->refused |= i < count;
@@ -90,18 +107,21 @@ unsigned int wqpool_quota_charge(struct wqpool_quota *quota, struct wqpool_job *
 void wqpool_quota_refund(struct wqpool_quota *quota, struct wqpool_job *const *jobs,
 			 unsigned int count)
 {
-	unsigned long bytes = 0;
+	unsigned long bytes = 0, files = 0;
 	unsigned int i;
 	bool was_full;
 
-	for (i = 0; i < count; i++)
+	for (i = 0; i < count; i++) {
 		bytes += jobs[i]->bytes;
+		files += jobs[i]->call.has_file;
+	}
 
 	spin_lock(&quota->lock);
 	was_full = quota->refused || !fits(quota, 0);
 	quota->refused = false;
 	quota->requests -= count;
 	quota->bytes -= bytes;
+	quota->files -= files;
 	spin_unlock(&quota->lock);
 
 	/* Exclusive waiters too: they may be of different clients. */
@@ -109,7 +129,7 @@ void wqpool_quota_refund(struct wqpool_quota *quota, struct wqpool_job *const *j
 		__wake_up(&quota->pollers, TASK_NORMAL, 0, poll_to_key(EPOLLOUT | EPOLLWRNORM));
 }
 
-/* Whether a request without buffers would fit. */
+/* Whether a request without buffers or a file would fit. */
 bool wqpool_quota_poll(struct wqpool_quota *quota, struct file *file, poll_table *table)
 {
 	bool room;
@@ -126,5 +146,6 @@ void wqpool_quota_show(struct wqpool_quota *quota, struct seq_file *m)
 	spin_lock(&quota->lock);
 	seq_printf(m, "wqpool-user-requests:\t%lu\nwqpool-user-bytes:\t%lu\n", quota->requests,
 		   quota->bytes);
+	seq_printf(m, "wqpool-user-files:\t%lu\n", quota->files);
 	spin_unlock(&quota->lock);
 }

@@ -344,6 +344,25 @@ int wqpool_type_next(struct wqpool_type_info *info)
 	return err;
 }
 
+/* The jobs that are running in types' own pools. */
+unsigned int wqpool_own_pools_busy(void)
+{
+	struct wqpool_registration *reg;
+	struct wqpool_stats stats;
+	unsigned int busy = 0;
+	unsigned long id;
+
+	mutex_lock(&registry_lock);
+	xa_for_each(&registry, id, reg) {
+		if (!reg->own_pool)
+			continue;
+		wqpool_get_stats(reg->own_pool, &stats);
+		busy += stats.busy;
+	}
+	mutex_unlock(&registry_lock);
+	return busy;
+}
+
 void wqpool_registry_exit(void)
 {
 	struct wqpool_registration *reg, *next;

@@ -134,6 +134,8 @@ static int accept_run(struct wqpool_client *client, struct run *run)
 
 	lockdep_assert_held(&client->lock);
 
+	if (client->closed)
+		return -EBADF;
 	if (count > wqpool_client_room(client))
 		return 0;
 	err = run->nr_good ? queue_good_jobs(client, run) : 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The two places where a client sleeps. Signals and the freezer end both. */
+/* The two places where a client sleeps. Signals, the freezer and a close end both. */
 #include <linux/hrtimer.h>
 #include <linux/sched/signal.h>
 
@@ -25,9 +25,11 @@ static int sleep_until(struct wqpool_io_call *call, wait_queue_head_t *queue,
 		done = ready(call);
 		spin_unlock(&call->client->lock);
 
-		if (done)
+		if (READ_ONCE(call->client->closed))
+			err = -EBADF;
+		else if (done)
 			break;
-		if (past_deadline(call))
+		else if (past_deadline(call))
 			err = -ETIMEDOUT;
 		else if (signal_pending(current))
 			err = -ERESTARTSYS;

@@ -84,8 +84,9 @@ struct wqpool_completion {
  * A bad request (an unknown type, a bad flag, pointer, length or file) is
  * accepted, and its completion holds the error. What stops the submitting is
  * the call's errno: %EAGAIN, %EDQUOT (collect first), %ESHUTDOWN, %ENOMEM,
- * %EFAULT, %EINTR or %ETIMEDOUT. After %EAGAIN, %EDQUOT and %ESHUTDOWN the call
- * still collects what is ready, without waiting.
+ * %EFAULT, %EINTR, %ETIMEDOUT, or %EBADF if another thread closes the client.
+ * After %EAGAIN, %EDQUOT and %ESHUTDOWN the call still collects what is ready,
+ * without waiting.
  */
 struct wqpool_io {
 	__u32 size;
