@@ -4,7 +4,7 @@
 
 #define CARD0		"wqpool_accel.0"
 #define CARD0_POOL	POOL "../accel@" CARD0 "/"
-#define LONGEST_MS	10000
+constexpr int LONGEST_MS = 10000;
 
 FIXTURE(accel) {
 	int fd;
@@ -120,7 +120,7 @@ TEST_F(accel, rmmod_is_refused_under_load)
 	EXPECT_EQ(2, collect_each_once(self->fd, 4, -ENODEV));
 }
 
-#define BATCH 24
+constexpr int BATCH = 24;
 
 static atomic_int clients_at_work;
 
@@ -151,7 +151,7 @@ static void *load_card(void *card)
 	REQUIRE_EQ(fdinfo(fd, "unfinished") + fdinfo(fd, "ready"), 0);
 	close(fd);
 	free(requests);
-	return NULL;
+	return nullptr;
 }
 
 TEST_F_TIMEOUT(accel, unbind_under_load_completes_each_request_once, LONG_CASE_SECONDS)
@@ -164,12 +164,12 @@ TEST_F_TIMEOUT(accel, unbind_under_load_completes_each_request_once, LONG_CASE_S
 
 		clients_at_work = 0;
 		for (int i = 0; i < 3; i++)
-			ASSERT_EQ(0, pthread_create(&threads[i], NULL, load_card, &card));
+			ASSERT_EQ(0, pthread_create(&threads[i], nullptr, load_card, &card));
 		WAIT_FOR(clients_at_work == 3);
 		usleep(below(10000));
 		unbind();
 		for (int i = 0; i < 3; i++)
-			pthread_join(threads[i], NULL);
+			pthread_join(threads[i], nullptr);
 		ASSERT_EQ(0, write_text(ACCEL_DRIVER "bind", CARD0));
 	}
 }

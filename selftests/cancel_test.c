@@ -180,7 +180,7 @@ static void be_killed_in(void (*call)(int fd), __u32 after_ns)
 
 	submit(fd, HELD(BUFFER(in, input)), 1);
 	REQUIRE(!timer_create(CLOCK_MONOTONIC, &event, &timer));
-	REQUIRE(!timer_settime(timer, 0, &when, NULL));
+	REQUIRE(!timer_settime(timer, 0, &when, nullptr));
 	for (;;)
 		call(fd);
 }

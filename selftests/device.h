@@ -13,7 +13,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,15 +34,15 @@
 #define FDINFO		"/proc/self/fdinfo/"
 #define CGROUP		"/sys/fs/cgroup/wqpool-test/"
 
-#define NOBODY		65534
-#define KIB		1024
-#define MIB		(1024 * KIB)
-#define MS		1000000ULL
-#define KERNEL_ADDRESS	0xffff800000001000ULL
+constexpr int NOBODY = 65534;
+constexpr int KIB = 1024;
+constexpr int MIB = 1024 * KIB;
+constexpr unsigned long long MS = 1000000;
+constexpr unsigned long long KERNEL_ADDRESS = 0xffff800000001000;
 
 /* Both are shorter than a request that is held, so that its end cannot rescue a case. */
-#define WAIT_SECONDS	40
-#define CASE_SECONDS	55
+constexpr int WAIT_SECONDS = 40;
+constexpr int CASE_SECONDS = 55;
 
 #define REQUIRE(condition) require_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
 #define REQUIRE_EQ(seen, wanted) require_equal(seen, wanted, #seen, __FILE__, __LINE__)
@@ -87,10 +86,10 @@ static inline __u64 now_ns(void)
 
 static inline unsigned long from_environment(const char *name, unsigned long otherwise)
 {
-	return getenv(name) ? strtoul(getenv(name), NULL, 0) : otherwise;
+	return getenv(name) ? strtoul(getenv(name), nullptr, 0) : otherwise;
 }
 
-static __thread unsigned short random_state[3];
+static thread_local unsigned short random_state[3];
 
 /* Each stream of one SEED gives the calling thread a sequence of its own. */
 static inline void seed_random(unsigned int stream)
@@ -132,16 +131,17 @@ static inline void set_number(const char *path, long long value)
 	require_equal(write_text(path, text), 0, path, __FILE__, __LINE__);
 }
 
-/* The text lasts until the thread's next call. */
+/* The whole file. The text lasts until the thread's next call. */
 static inline char *read_text(const char *path)
 {
-	static __thread char text[16 * KIB];
+	static thread_local char text[16 * KIB];
 	int fd = open(path, O_RDONLY);
 	ssize_t len, total = 0;
 
 	require_equal(fd >= 0, 1, path, __FILE__, __LINE__);
-	while ((len = read(fd, text + total, sizeof(text) - 1 - total)) > 0)
+	while ((len = read(fd, text + total, sizeof(text) - total)) > 0)
 		total += len;
+	require_equal(total < sizeof(text), 1, path, __FILE__, __LINE__);
 	close(fd);
 	text[total] = '\0';
 	return text;
@@ -239,7 +239,7 @@ static inline bool modules_unused(void)
 static inline void *before_hole(size_t size)
 {
 	size_t page = getpagesize(), len = (size + page - 1) / page * page;
-	char *map = mmap(NULL, len + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+	char *map = mmap(nullptr, len + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			 -1, 0);
 
 	REQUIRE(map != MAP_FAILED && !mprotect(map + len, page, PROT_NONE));
@@ -257,6 +257,7 @@ static inline void *read_only_copy(const void *data, size_t size)
 static inline void create_cgroup(void)
 {
 	REQUIRE_EQ(write_text("/sys/fs/cgroup/cgroup.subtree_control", "+memory"), 0);
+	write_text("/sys/fs/cgroup/cgroup.subtree_control", "+io");
 	WAIT_FOR(!rmdir(CGROUP) || errno == ENOENT);
 	REQUIRE(!mkdir(CGROUP, 0755));
 }
@@ -290,7 +291,7 @@ static inline void catch_signal(int number, int flags)
 {
 	struct sigaction action = { .sa_handler = ignore_signal, .sa_flags = flags };
 
-	REQUIRE(!sigaction(number, &action, NULL));
+	REQUIRE(!sigaction(number, &action, nullptr));
 }
 
 /* The device */
@@ -370,7 +371,7 @@ static inline struct wqpool_request *copies_of(const struct wqpool_request *requ
 
 static inline int try_submit(int fd, const struct wqpool_request *request)
 {
-	struct wqpool_io io = io_of(request, 1, NULL, 0);
+	struct wqpool_io io = io_of(request, 1, nullptr, 0);
 	int err = do_io(fd, &io);
 
 	REQUIRE_EQ(io.submitted, !err);
@@ -380,7 +381,7 @@ static inline int try_submit(int fd, const struct wqpool_request *request)
 static inline void submit(int fd, const struct wqpool_request *request, __u32 count)
 {
 	struct wqpool_request *copies = copies_of(request, count);
-	struct wqpool_io io = io_of(copies, count, NULL, 0);
+	struct wqpool_io io = io_of(copies, count, nullptr, 0);
 
 	REQUIRE_EQ(do_io(fd, &io), 0);
 	REQUIRE_EQ(io.submitted, count);
@@ -389,7 +390,7 @@ static inline void submit(int fd, const struct wqpool_request *request, __u32 co
 
 static inline void collect_into(int fd, struct wqpool_completion *completions, __u32 count)
 {
-	struct wqpool_io io = io_of(NULL, 0, completions, count);
+	struct wqpool_io io = io_of(nullptr, 0, completions, count);
 
 	REQUIRE_EQ(do_io(fd, &io), 0);
 	REQUIRE_EQ(io.collected, count);

@@ -11,8 +11,8 @@
 #define KTHREADD	"/proc/2/fail-nth"
 #define KMEMLEAK	DEBUGFS "kmemleak"
 #define RCU_EXPEDITED	"/sys/kernel/rcu_expedited"
-#define NEVER		1000000
-#define SWEEP_SECONDS	3600
+constexpr int NEVER = 1000000;
+constexpr int SWEEP_SECONDS = 3600;
 
 FIXTURE(faults) {
 	int fd;
@@ -35,6 +35,7 @@ FIXTURE_SETUP(faults)
 
 FIXTURE_TEARDOWN_PARENT(faults)
 {
+	set_number(RCU_EXPEDITED, 0);
 	load_module("wqpool");
 	tear_down_device();
 }
@@ -255,7 +256,7 @@ static void fail_in_kworkers(unsigned int nth)
 	glob_t names;
 
 	snprintf(text, sizeof(text), "%u", nth);
-	REQUIRE(!glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &names));
+	REQUIRE(!glob("/proc/[0-9]*", GLOB_NOSORT, nullptr, &names));
 	for (size_t i = 0; i < names.gl_pathc; i++) {
 		char name[10] = "";
 		int fd;
@@ -307,7 +308,6 @@ static void sweep_load(const char *name, const char *parameters, unsigned int fi
 	}
 	fprintf(stderr, "# %u of %u points, of which %u failed the load\n", tried, last - first,
 		failed);
-	set_number(RCU_EXPEDITED, 0);
 	REQUIRE_EQ(insert_module(module, parameters), 0);
 }
 
@@ -357,7 +357,7 @@ TEST_F_TIMEOUT(faults, nothing_of_ours_has_leaked, LONG_CASE_SECONDS)
 	/* kmemleak reports what is five seconds old and was unchanged in two scans. */
 	__u64 old_enough = now_ns() + 5100 * MS;
 	FILE *leaks = fopen(KMEMLEAK, "r");
-	char *all = NULL, *report, *next;
+	char *all = nullptr, *report, *next;
 	size_t size = 0;
 
 	if (!leaks)
@@ -365,7 +365,7 @@ TEST_F_TIMEOUT(faults, nothing_of_ours_has_leaked, LONG_CASE_SECONDS)
 	ASSERT_EQ(0, write_text(KMEMLEAK, "scan"));
 	WAIT_FOR(now_ns() > old_enough);
 	ASSERT_EQ(0, write_text(KMEMLEAK, "scan"));
-	report = getdelim(&all, &size, '\0', leaks) > 0 ? all : NULL;
+	report = getdelim(&all, &size, '\0', leaks) > 0 ? all : nullptr;
 	ASSERT_TRUE(feof(leaks));
 	for (; report; report = next) {
 		next = strstr(report, "\nunreferenced");

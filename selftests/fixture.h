@@ -9,7 +9,7 @@
 
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT CASE_SECONDS
-#define LONG_CASE_SECONDS 280
+constexpr int LONG_CASE_SECONDS = 280;
 
 FIXTURE(dev) {
 	int fd;
@@ -44,26 +44,26 @@ static inline void *sleeper_main(void *arg)
 	sleeper->tid = gettid();
 	sleeper->result = sleeper->events ? poll_for(sleeper->fd, sleeper->events, -1) :
 					    do_io(sleeper->fd, &sleeper->io);
-	return NULL;
+	return nullptr;
 }
 
 static inline void start_sleeper(struct sleeper *sleeper)
 {
-	REQUIRE(!pthread_create(&sleeper->thread, NULL, sleeper_main, sleeper));
+	REQUIRE(!pthread_create(&sleeper->thread, nullptr, sleeper_main, sleeper));
 	WAIT_FOR(sleeper->tid && is_asleep(sleeper->tid));
 }
 
 static inline void sleep_in_submit(struct sleeper *sleeper, int fd)
 {
 	*sleeper = (struct sleeper){ .fd = fd, .request.type = types.nop };
-	sleeper->io = io_of(&sleeper->request, 1, NULL, 0);
+	sleeper->io = io_of(&sleeper->request, 1, nullptr, 0);
 	start_sleeper(sleeper);
 }
 
 static inline void sleep_in_collect(struct sleeper *sleeper, int fd, unsigned int count)
 {
 	*sleeper = (struct sleeper){ .fd = fd };
-	sleeper->io = io_of(NULL, 0, sleeper->completions, count);
+	sleeper->io = io_of(nullptr, 0, sleeper->completions, count);
 	start_sleeper(sleeper);
 }
 
@@ -75,11 +75,11 @@ static inline void sleep_in_poll(struct sleeper *sleeper, int fd, short events)
 
 static inline int result_of(struct sleeper *sleeper)
 {
-	REQUIRE(!pthread_join(sleeper->thread, NULL));
+	REQUIRE(!pthread_join(sleeper->thread, nullptr));
 	return sleeper->result;
 }
 
-#define HOLDER_TAG 1000000
+constexpr int HOLDER_TAG = 1000000;
 
 /* Let one request run at a time, and hold that place. The client has room for @queue_depth more. */
 static inline void hold_pool(int fd, unsigned int queue_depth)

@@ -15,10 +15,10 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define PICK(...) pick((const __u64[]){ __VA_ARGS__ }, sizeof((__u64[]){ __VA_ARGS__ }) / 8)
 
-#define CALLS_PER_ROUND	1000
-#define CLIENTS		3
-#define MAX_ELEMENTS	40
-#define AREA		(8 * KIB)
+constexpr int CALLS_PER_ROUND = 1000;
+constexpr int CLIENTS = 3;
+constexpr int MAX_ELEMENTS = 40;
+constexpr int AREA = 8 * KIB;
 
 static struct {
 	int fd;
@@ -284,7 +284,7 @@ int main(int argc, char **argv)
 {
 	/* Ends the calls that a spoilt deadline would let sleep for ever. */
 	struct itimerval tick = { .it_interval.tv_usec = 50000, .it_value.tv_usec = 50000 };
-	unsigned long calls = argc == 2 ? strtoul(argv[1], NULL, 0) : 0;
+	unsigned long calls = argc == 2 ? strtoul(argv[1], nullptr, 0) : 0;
 	int fd;
 
 	if (!calls) {
@@ -306,7 +306,7 @@ int main(int argc, char **argv)
 	read_only = read_only_copy("", 1);
 
 	catch_signal(SIGALRM, 0);
-	setitimer(ITIMER_REAL, &tick, NULL);
+	setitimer(ITIMER_REAL, &tick, nullptr);
 	for (unsigned long done = 0; done < calls; done += CALLS_PER_ROUND)
 		fuzz_round(calls - done < CALLS_PER_ROUND ? calls - done : CALLS_PER_ROUND);
 

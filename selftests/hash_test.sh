@@ -112,6 +112,11 @@ for i in $(seq 1100); do
 	echo "$i" >"many/$i"
 done
 same 'more files than the ring holds' 'sum many/*'
+same 'four processes print to one pipe' \
+	'{ for i in 1 2 3 4; do sum many/* & done; wait; } | sort'
+wqpoolctl hash many/* >list
+same 'four processes print verdicts to one pipe' \
+	'{ for i in 1 2 3 4; do sum -c list & done; wait; } | sort'
 same 'more files than descriptors' 'ulimit -n 12; sum many/1? /proc/version many/2?? /dev/null'
 wqpoolctl set device capacity=1 queue_depth=0
 same 'a pool with no queue' 'sum many/1? /proc/version many/2?'
@@ -126,6 +131,8 @@ chmod 0 secret
 chmod 666 /dev/wqpool
 check 'an unreadable file' gives 1 "*secret: Permission denied?$abc  abc" \
 	su nobody -c 'wqpoolctl hash secret abc'
+check 'more files than a user may hold' gives 0 100 \
+	su nobody -c 'ulimit -n 12; wqpoolctl hash many/1?? | wc -l'
 
 # list DESCRIPTION FORMAT: a list, from printf with the digest of abc as every argument.
 list() {

@@ -9,8 +9,8 @@
 
 #include "kselftest_harness.h"
 
-#define NR_THREADS	4
-#define PER_THREAD	50
+constexpr int NR_THREADS = 4;
+constexpr int PER_THREAD = 50;
 
 FIXTURE(lib)
 {
@@ -175,12 +175,12 @@ TEST_F(lib, call_outlasts_signals)
 	struct itimerval often = { .it_interval.tv_usec = 10000, .it_value.tv_usec = 10000 };
 	struct wqpool_completion completion;
 
-	ASSERT_EQ(0, sigaction(SIGALRM, &(struct sigaction){ .sa_handler = interrupt }, NULL));
-	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
+	ASSERT_EQ(0, sigaction(SIGALRM, &(struct sigaction){ .sa_handler = interrupt }, nullptr));
+	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, nullptr));
 	self->sleep.args[0] = 200;
 	EXPECT_EQ(0, wqpool_call(&self->client, &self->sleep));
 	EXPECT_EQ(-EINTR, wqpool_collect(&self->client, &completion, 1, 1, WQPOOL_FOREVER));
-	ASSERT_EQ(0, setitimer(ITIMER_REAL, &(struct itimerval){}, NULL));
+	ASSERT_EQ(0, setitimer(ITIMER_REAL, &(struct itimerval){}, nullptr));
 }
 
 static void *submit_and_collect(void *fixture)
@@ -201,7 +201,7 @@ TEST_F(lib, threads_share_a_client)
 	void *good;
 
 	for (int i = 0; i < NR_THREADS; i++)
-		ASSERT_EQ(0, pthread_create(&threads[i], NULL, submit_and_collect, self));
+		ASSERT_EQ(0, pthread_create(&threads[i], nullptr, submit_and_collect, self));
 	for (int i = 0; i < NR_THREADS; i++) {
 		ASSERT_EQ(0, pthread_join(threads[i], &good));
 		EXPECT_EQ(PER_THREAD, (uintptr_t)good);

@@ -3,7 +3,7 @@
 #include "fixture.h"
 
 /* A cgroup is charged ahead, by up to 256 KiB on each CPU. */
-#define CGROUP_SLACK (3 * MIB)
+constexpr int CGROUP_SLACK = 3 * MIB;
 
 static char input[MIB + 1], output[MIB + 1];
 
@@ -75,7 +75,7 @@ TEST_F(dev, requests_in_a_call)
 {
 	__u32 max = limits_of(self->fd).max_batch;
 	struct wqpool_request *requests = calloc(max + 1, sizeof(*requests));
-	struct wqpool_io io = io_of(requests, max + 1, NULL, 0);
+	struct wqpool_io io = io_of(requests, max + 1, nullptr, 0);
 
 	requests[max - 1] = *REQUEST(types.nop, .tag = 7);
 	io.submitted = max - 1;
@@ -150,7 +150,7 @@ TEST_F(dev, range_of_errnos)
 
 TEST_F(dev, requests_of_a_user_over_all_clients)
 {
-	struct wqpool_io io = io_of(copies_of(REQUEST(types.nop), 41), 41, NULL, 0);
+	struct wqpool_io io = io_of(copies_of(REQUEST(types.nop), 41), 41, nullptr, 0);
 	int other = open_client(0);
 
 	set_number(PARAMETERS "user_requests", 50);
@@ -254,7 +254,7 @@ TEST_F(dev, buffers_are_charged_to_the_cgroup_until_collected)
 TEST_F(dev, cgroup_limit_holds)
 {
 	struct wqpool_request request = sized(types.nop, 0, MIB);
-	struct wqpool_io io = io_of(copies_of(&request, 64), 64, NULL, 0);
+	struct wqpool_io io = io_of(copies_of(&request, 64), 64, nullptr, 0);
 	pid_t victim;
 	int status;
 

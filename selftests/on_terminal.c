@@ -6,7 +6,6 @@
 #include <err.h>
 #include <poll.h>
 #include <pty.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -31,7 +30,7 @@ int main(int argc, char **argv)
 	size.ws_col = atoi(argv[1]);
 	size.ws_row = atoi(argv[2]);
 
-	pid = forkpty(&ends[1].fd, NULL, NULL, &size);
+	pid = forkpty(&ends[1].fd, nullptr, nullptr, &size);
 	if (pid < 0)
 		err(2, "forkpty");
 	if (!pid) {

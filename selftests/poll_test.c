@@ -73,7 +73,7 @@ static void *await_room(void *arg)
 
 	sleeper->tid = gettid();
 	sleeper->result = next_events(sleeper->fd, -1);
-	return NULL;
+	return nullptr;
 }
 
 TEST_F(dev, refund_wakes_the_exclusive_waiter_of_each_client)
@@ -84,7 +84,7 @@ TEST_F(dev, refund_wakes_the_exclusive_waiter_of_each_client)
 	submit(self->fd, REQUEST(types.nop), 1);
 	for (int i = 0; i < 2; i++) {
 		sleepers[i].fd = watch(open_client(0), EPOLLOUT | EPOLLEXCLUSIVE);
-		ASSERT_EQ(0, pthread_create(&sleepers[i].thread, NULL, await_room, &sleepers[i]));
+		ASSERT_EQ(0, pthread_create(&sleepers[i].thread, nullptr, await_room, &sleepers[i]));
 		WAIT_FOR(sleepers[i].tid && is_asleep(sleepers[i].tid));
 	}
 	collect(self->fd);
@@ -131,7 +131,7 @@ TEST_F(dev, each_completion_is_an_edge)
 TEST_F(dev, completion_that_is_put_back_is_an_edge)
 {
 	struct wqpool_completion blank = {};
-	struct wqpool_io io = io_of(NULL, 0, read_only_copy(&blank, sizeof(blank)), 1);
+	struct wqpool_io io = io_of(nullptr, 0, read_only_copy(&blank, sizeof(blank)), 1);
 	int epoll = watch(self->fd, EPOLLIN | EPOLLET);
 
 	submit(self->fd, REQUEST(0), 1);

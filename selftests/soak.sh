@@ -50,9 +50,29 @@ torture() {
 	grep '^# .* tasks checked' /tmp/torture.log >>"$log" && ! grep -q '^not ok' /tmp/torture.log
 }
 
-check "$cycles cycles of load and unload" load_and_unload
-check "$calls fuzzed calls" with_device fuzz_device "$calls"
-check "$((seconds / 15)) s of stress on the device" with_device stress_device $((seconds / 15))
-check "torture of the pool, with $tasks tasks or more" torture
+# The torture module counts the tasks of its current run as it goes.
+show_progress() {
+	local tasks
+
+	while sleep 20; do
+		tasks=$(cat /sys/module/wqpool_torture/parameters/tasks 2>/dev/null)
+		echo "# $(($(date +%s) + seconds - end)) s: $1${tasks:+; $tasks in this run}"
+	done
+}
+
+# stage DESCRIPTION COMMAND...
+stage() {
+	local ticker
+
+	show_progress "$1" &
+	ticker=$!
+	check "$@"
+	kill $ticker
+}
+
+stage "$cycles cycles of load and unload" load_and_unload
+stage "$calls fuzzed calls" with_device fuzz_device "$calls"
+stage "$((seconds / 15)) s of stress on the device" with_device stress_device $((seconds / 15))
+stage "torture of the pool, with $tasks tasks or more" torture
 cat "$log"
 finish

@@ -10,11 +10,11 @@
  */
 #include "device.h"
 
-#define CLIENTS		3
-#define THREADS		3
-#define PER_THREAD	150
-#define MAX_BATCH	40
-#define UPSETS		25
+constexpr int CLIENTS = 3;
+constexpr int THREADS = 3;
+constexpr int PER_THREAD = 150;
+constexpr int MAX_BATCH = 40;
+constexpr int UPSETS = 25;
 
 enum kind { NOP, ECHO, SLEEP, FAIL, HASH, ACCEL, BAD, KINDS };
 
@@ -155,7 +155,7 @@ static void *client_thread(void *unused)
 			find_types(ids);
 		run_batch(ids, (thread + 1) * PER_THREAD - left, count);
 	}
-	return NULL;
+	return nullptr;
 }
 
 static pid_t start_client(void)
@@ -172,9 +172,9 @@ static pid_t start_client(void)
 
 	device = open_client(flags);
 	for (int i = 0; i < THREADS; i++)
-		REQUIRE(!pthread_create(&threads[i], NULL, client_thread, NULL));
+		REQUIRE(!pthread_create(&threads[i], nullptr, client_thread, nullptr));
 	for (int i = 0; i < THREADS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	REQUIRE_EQ(fdinfo(device, "unfinished") + fdinfo(device, "ready"), 0);
 	_exit(0);
 }
@@ -260,7 +260,7 @@ static void run_burst(void)
 
 int main(int argc, char **argv)
 {
-	unsigned long seconds = argc == 2 ? strtoul(argv[1], NULL, 0) : 0, bursts = 0;
+	unsigned long seconds = argc == 2 ? strtoul(argv[1], nullptr, 0) : 0, bursts = 0;
 	__u64 end = now_ns() + seconds * 1000 * MS;
 	int fd;
 
@@ -269,7 +269,7 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	seed_random(0);
-	completed = mmap(NULL, sizeof(*completed), PROT_READ | PROT_WRITE,
+	completed = mmap(nullptr, sizeof(*completed), PROT_READ | PROT_WRITE,
 			 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	data_file = file_with("data");
 	catch_signal(SIGUSR1, 0);

@@ -136,7 +136,7 @@ static void hesitate(struct sleeper *sleeper, int fd)
 	catch_signal(SIGUSR1, 0);
 	*sleeper = (struct sleeper){ .fd = fd };
 	sleeper->request = *REQUEST(type_id(fd, "hesitant"), .args = { 1 }, .tag = 1);
-	sleeper->io = io_of(&sleeper->request, 1, NULL, 0);
+	sleeper->io = io_of(&sleeper->request, 1, nullptr, 0);
 	start_sleeper(sleeper);
 }
 

@@ -5,7 +5,7 @@
 
 #include "fixture.h"
 
-#define STRUCT_MAX 4096
+constexpr int STRUCT_MAX = 4096;
 
 static_assert(sizeof(struct wqpool_request) == 80, "the same on every architecture");
 static_assert(sizeof(struct wqpool_completion) == 16, "the same on every architecture");
@@ -32,7 +32,7 @@ FIXTURE_VARIANT_ADD(ioctls, limits) { WQPOOL_IOC_LIMITS, 40 };
 FIXTURE_SETUP(ioctls)
 {
 	static struct wqpool_request request;
-	struct wqpool_io io = io_of(&request, 1, NULL, 0);
+	struct wqpool_io io = io_of(&request, 1, nullptr, 0);
 
 	self->fd = set_up_device();
 	request.type = types.nop;
@@ -92,7 +92,7 @@ TEST_F(ioctls, bad_pointers)
 {
 	void *cut_short = memcpy(before_hole(variant->size - 4), &self->arg, variant->size - 4);
 
-	EXPECT_EQ(-EFAULT, command(self->fd, variant->number, NULL));
+	EXPECT_EQ(-EFAULT, command(self->fd, variant->number, nullptr));
 	EXPECT_EQ(-EFAULT, command(self->fd, variant->number, (void *)-4096L));
 	EXPECT_EQ(-EFAULT, command(self->fd, variant->number, cut_short));
 }
@@ -230,7 +230,7 @@ static void spoil(__u64 *address, int kind)
 
 TEST_F(address, of_requests)
 {
-	struct wqpool_io io = io_of(REQUEST(types.nop), 1, NULL, 0);
+	struct wqpool_io io = io_of(REQUEST(types.nop), 1, nullptr, 0);
 
 	spoil(&io.requests, variant->kind);
 	EXPECT_EQ(-EFAULT, do_io(self->fd, &io));
@@ -290,7 +290,7 @@ TEST_F(dev, longer_requests)
 		{ *ECHO(input, output, .tag = 1), 1ULL << 63 },
 		{ *ECHO(input, output, .tag = 2) },
 	};
-	struct wqpool_io io = io_of(&requests[0].known, 3, NULL, 0);
+	struct wqpool_io io = io_of(&requests[0].known, 3, nullptr, 0);
 
 	io.request_size = sizeof(*requests);
 	ASSERT_EQ(0, do_io(self->fd, &io));
@@ -300,7 +300,7 @@ TEST_F(dev, longer_requests)
 
 TEST_F(dev, longer_request_with_its_tail_cut_short)
 {
-	struct wqpool_io io = io_of(before_hole(sizeof(struct longer_request) - 8), 1, NULL, 0);
+	struct wqpool_io io = io_of(before_hole(sizeof(struct longer_request) - 8), 1, nullptr, 0);
 
 	io.request_size = sizeof(struct longer_request);
 	EXPECT_EQ(-EFAULT, do_io(self->fd, &io));
@@ -324,7 +324,7 @@ TEST_F(dev, requests_cut_short_report_progress)
 {
 	const size_t size = 41 * sizeof(struct wqpool_request) + 8;
 	void *requests = memcpy(before_hole(size), copies_of(REQUEST(types.nop), 50), size);
-	struct wqpool_io io = io_of(requests, 50, NULL, 0);
+	struct wqpool_io io = io_of(requests, 50, nullptr, 0);
 
 	EXPECT_EQ(-EFAULT, do_io(self->fd, &io));
 	ASSERT_EQ(41, io.submitted);
@@ -336,7 +336,7 @@ TEST_F(dev, completions_cut_short_keep_the_rest_in_order)
 {
 	set_room(1, 8);
 	for (__u32 size = 16; size <= 32; size += 16) {
-		struct wqpool_io io = io_of(NULL, 0, before_hole(3 * size - 8), 5);
+		struct wqpool_io io = io_of(nullptr, 0, before_hole(3 * size - 8), 5);
 
 		io.completion_size = size;
 		submit(self->fd, REQUEST(types.nop), 5);
@@ -352,7 +352,7 @@ TEST_F(dev, long_collection_cut_short_keeps_the_rest_in_order)
 {
 	const int total = 400, fit = 200;
 	const size_t size = sizeof(struct wqpool_completion);
-	struct wqpool_io io = io_of(NULL, 0, before_hole(fit * size + size / 2), total);
+	struct wqpool_io io = io_of(nullptr, 0, before_hole(fit * size + size / 2), total);
 
 	set_room(1, total);
 	submit(self->fd, REQUEST(types.nop), total);
@@ -366,7 +366,7 @@ TEST_F(dev, long_collection_cut_short_keeps_the_rest_in_order)
 TEST_F(dev, collection_that_cannot_be_reported_loses_nothing)
 {
 	struct wqpool_completion completion;
-	struct wqpool_io io = io_of(NULL, 0, &completion, 1);
+	struct wqpool_io io = io_of(nullptr, 0, &completion, 1);
 
 	submit(self->fd, REQUEST(types.nop, .tag = 7), 1);
 	EXPECT_EQ(-EFAULT, do_io(self->fd, read_only_copy(&io, sizeof(io))));

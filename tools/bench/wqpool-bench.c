@@ -19,9 +19,9 @@
 #include <unistd.h>
 #include <wqpool.h>
 
-#define MAX_BATCH	256
-#define MAX_CLIENTS	256
-#define WARM_UP		1024
+constexpr int MAX_BATCH = 256;
+constexpr int MAX_CLIENTS = 256;
+constexpr int WARM_UP = 1024;
 
 struct ring {
 	int fd;
@@ -78,7 +78,7 @@ static void *device_client(void *began)
 	pthread_barrier_wait(&start_line);
 	device_nops(&client, requests, count / clients);
 	wqpool_close(&client);
-	return NULL;
+	return nullptr;
 }
 
 static double time_device(void)
@@ -86,17 +86,17 @@ static double time_device(void)
 	pthread_t threads[MAX_CLIENTS];
 	double began;
 
-	pthread_barrier_init(&start_line, NULL, clients);
+	pthread_barrier_init(&start_line, nullptr, clients);
 	for (unsigned int i = 0; i < clients; i++)
-		check(pthread_create(&threads[i], NULL, device_client, &began), "pthread_create");
+		check(pthread_create(&threads[i], nullptr, device_client, &began), "pthread_create");
 	for (unsigned int i = 0; i < clients; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return now_ns() - began;
 }
 
 static void *map_ring(struct ring *ring, size_t size, off_t offset)
 {
-	void *map = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, ring->fd,
+	void *map = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, ring->fd,
 			 offset);
 
 	if (map == MAP_FAILED)
@@ -138,7 +138,7 @@ static void ring_nops(struct ring *ring, unsigned long total)
 	for (unsigned long done = 0; done < total; done += batch) {
 		__atomic_store_n(sq_tail, *sq_tail + batch, __ATOMIC_RELEASE);
 		if (syscall(SYS_io_uring_enter, ring->fd, batch, batch, IORING_ENTER_GETEVENTS,
-			    NULL, 0) < 0)
+			    nullptr, 0) < 0)
 			err(1, "io_uring_enter");
 		if (__atomic_load_n(cq_tail, __ATOMIC_ACQUIRE) - *cq_head != batch)
 			errx(1, "io_uring_enter returned early");
@@ -187,11 +187,11 @@ static double time_nops(const char *how)
 
 int main(int argc, char **argv)
 {
-	count = argc >= 4 ? strtoul(argv[2], NULL, 10) : 0;
+	count = argc >= 4 ? strtoul(argv[2], nullptr, 10) : 0;
 	if (!count)
 		errx(2, "usage: wqpool-bench CONTESTANT COUNT BATCH|COMMAND [CLIENTS]");
-	batch = strtoul(argv[3], NULL, 10);
-	clients = argc > 4 ? strtoul(argv[4], NULL, 10) : 1;
+	batch = strtoul(argv[3], nullptr, 10);
+	clients = argc > 4 ? strtoul(argv[4], nullptr, 10) : 1;
 	printf("%.0f\n", (strcmp(argv[1], "command") ? time_nops(argv[1]) : time_command(argv[3])) /
 			 count);
 	return 0;

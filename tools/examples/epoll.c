@@ -2,6 +2,7 @@
 /*
  * Drive /dev/wqpool from an event loop: submit while there is room, and
  * collect whatever is ready, without ever blocking outside epoll_wait().
+ * It compiles as C11, C23 and C++.
  *
  *	cc epoll.c $(pkg-config --cflags --libs libwqpool)
  */
@@ -27,12 +28,14 @@ static int submit_some(struct wqpool_client *client, unsigned int type, int firs
 	struct wqpool_request requests[BATCH];
 	int count = 0, ret;
 
-	for (; count < BATCH && first + count < NR_TASKS; count++)
-		requests[count] = (struct wqpool_request){
-			.tag = first + count,
-			.type = type,
-			.args = { 2 },	/* milliseconds */
-		};
+	for (; count < BATCH && first + count < NR_TASKS; count++) {
+		struct wqpool_request *request = &requests[count];
+
+		memset(request, 0, sizeof(*request));
+		request->tag = first + count;
+		request->type = type;
+		request->args[0] = 2;	/* milliseconds */
+	}
 
 	ret = wqpool_submit(client, requests, count);
 	return ret == -EAGAIN || ret == -EDQUOT ? 0 : check(ret, "submit");
@@ -70,7 +73,7 @@ int main(void)
 	watch(epoll, EPOLL_CTL_ADD, client.fd, EPOLLIN | EPOLLOUT);
 
 	while (collected < NR_TASKS) {
-		struct epoll_event event = {};
+		struct epoll_event event = { .events = 0 };
 
 		if (epoll_wait(epoll, &event, 1, -1) < 0 && errno != EINTR)
 			err(1, "epoll_wait");

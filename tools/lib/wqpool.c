@@ -10,7 +10,9 @@
 
 static int command(struct wqpool_client *client, unsigned long number, void *argument)
 {
-	return ioctl(client->fd, number, argument) < 0 ? -errno : 0;
+	int fd = __atomic_load_n(&client->fd, __ATOMIC_RELAXED);
+
+	return ioctl(fd, number, argument) < 0 ? -errno : 0;
 }
 
 int wqpool_open(struct wqpool_client *client, unsigned int flags)
@@ -25,9 +27,12 @@ int wqpool_open(struct wqpool_client *client, unsigned int flags)
 
 void wqpool_close(struct wqpool_client *client)
 {
-	if (client->fd >= 0)
-		close(client->fd);
-	*client = (struct wqpool_client){ .fd = -1 };
+	/* First, so that another thread's next call cannot reach a reused descriptor. */
+	int fd = __atomic_exchange_n(&client->fd, -1, __ATOMIC_SEQ_CST);
+
+	if (fd >= 0)
+		close(fd);
+	__atomic_store_n(&client->outstanding, 0, __ATOMIC_RELAXED);
 }
 
 int wqpool_lookup(struct wqpool_client *client, const char *name, struct wqpool_type_info *info)
@@ -86,7 +91,7 @@ int wqpool_submit(struct wqpool_client *client, const struct wqpool_request *req
 	struct wqpool_io io;
 	int err;
 
-	wqpool_io_init(&io, requests, count, NULL, 0);
+	wqpool_io_init(&io, requests, count, nullptr, 0);
 	err = wqpool_io(client, &io);
 	return io.submitted ? (int)io.submitted : err;
 }
@@ -97,7 +102,7 @@ int wqpool_collect(struct wqpool_client *client, struct wqpool_completion *compl
 	struct wqpool_io io;
 	int err;
 
-	wqpool_io_init(&io, NULL, 0, completions, count);
+	wqpool_io_init(&io, nullptr, 0, completions, count);
 	io.min_completions = min;
 	wqpool_io_set_timeout(&io, timeout_ms);
 	err = wqpool_io(client, &io);

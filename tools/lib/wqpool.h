@@ -24,7 +24,7 @@ extern "C" {
 /**
  * struct wqpool_client - an open device, in the caller's memory
  * @fd: for poll() and epoll; readable while a completion is ready, and
- *      writable while a request without buffers would be accepted
+ *      writable while a request without buffers or a file would be accepted
  */
 struct wqpool_client {
 	int fd;
@@ -43,8 +43,11 @@ struct wqpool_client {
 int wqpool_open(struct wqpool_client *client, unsigned int flags);
 
 /**
- * wqpool_close() - cancel a client's requests and close it, without waiting
+ * wqpool_close() - cancel a client's requests and close it, without waiting for them
  * @client: from wqpool_open(); may be closed already
+ *
+ * Calls in other threads return -EBADF, and write no completion or output once
+ * this has returned. Those threads use @client itself until their calls return.
  */
 void wqpool_close(struct wqpool_client *client);
 
@@ -113,7 +116,7 @@ void wqpool_io_set_timeout(struct wqpool_io *io, int timeout_ms);
  *      repeating the call carries on from them
  *
  * Return: 0, or what stopped the call: -EAGAIN, -EDQUOT, -ESHUTDOWN, -EINTR,
- * -ETIMEDOUT, -ENOMEM, -EFAULT or -EINVAL.
+ * -ETIMEDOUT, -ENOMEM, -EFAULT, -EBADF or -EINVAL.
  */
 int wqpool_io(struct wqpool_client *client, struct wqpool_io *io);
 

@@ -29,6 +29,7 @@ static void print_verdict(const struct check *check, const char *name, const cha
 
 	if (check->options->verbosity == CHECK_STATUS)
 		return;
+	keep_line_whole(name);
 	if (escape)
 		putchar('\\');
 	put_checksum_name(name, escape, check->terminal, stdout);
@@ -104,7 +105,7 @@ static void check_line(struct check *check, char *line, size_t length, bool from
 static int check_lines(struct check *check, FILE *list)
 {
 	bool typed = isatty(fileno(list));
-	char *line = NULL;
+	char *line = nullptr;
 	size_t room = 0;
 	ssize_t length;
 	int err;

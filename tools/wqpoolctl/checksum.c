@@ -28,7 +28,7 @@ const struct algorithm *find_algorithm(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(algorithms); i++)
 		if (!strcasecmp(algorithms[i].name, name))
 			return &algorithms[i];
-	return NULL;
+	return nullptr;
 }
 
 static void put_verbatim(const char *text, bool terminal, FILE *out)
@@ -80,14 +80,14 @@ void put_checksum(const struct algorithm *algorithm, const struct checksum_forma
 static char *malformed(struct checksum_parser *parser, const char *problem)
 {
 	snprintf(parser->problem, sizeof(parser->problem), "%s", problem);
-	return NULL;
+	return nullptr;
 }
 
 static char *wrong_algorithm(struct checksum_parser *parser, const struct algorithm *found)
 {
 	snprintf(parser->problem, sizeof(parser->problem), "it looks like %s, not %s; use -a %s",
 		 found->tag, parser->algorithm->tag, found->name);
-	return NULL;
+	return nullptr;
 }
 
 static int nibble(char digit)
@@ -110,7 +110,7 @@ static char *parse_digest(struct checksum_parser *parser, char *text)
 			return wrong_algorithm(parser, &algorithms[i]);
 	snprintf(parser->problem, sizeof(parser->problem), "expected %zu hexadecimal digits",
 		 2 * parser->algorithm->digest_size);
-	return NULL;
+	return nullptr;
 }
 
 /* "DIGEST  NAME", "DIGEST *NAME" or "DIGEST NAME"; returns the name. */
@@ -120,7 +120,7 @@ static char *parse_untagged(struct checksum_parser *parser, char *text)
 
 	text = parse_digest(parser, text);
 	if (!text)
-		return NULL;
+		return nullptr;
 	if (!strspn(text, BLANKS) || !text[1])
 		return malformed(parser, "expected two spaces and a file name after the digest");
 
@@ -147,7 +147,7 @@ static char *parse_tagged(struct checksum_parser *parser, char *name)
 
 	text = parse_digest(parser, text + strspn(text, BLANKS));
 	if (!text)
-		return NULL;
+		return nullptr;
 	return *text ? malformed(parser, "blanks or other text after the digest") : name;
 }
 

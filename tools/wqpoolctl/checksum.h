@@ -4,7 +4,6 @@
 #define CHECKSUM_H
 
 #include <linux/wqpool.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 #define ALGORITHM_NAMES	"md5, sha1, sha224, sha256, sha384, sha512, sha3-256, sha3-512, blake2b"

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "progress.h"
 #include "text.h"
 
-#define MAX_OPTIONS	16
+constexpr int MAX_OPTIONS = 16;
 
 const struct command *current_command;
 
@@ -23,6 +26,19 @@ void flush_output(void)
 	_exit(EXIT_FAILURE);
 }
 
+/*
+ * Call this before printing a line about the file @name. Other processes may
+ * share the pipe, and only a single write of up to PIPE_BUF bytes stays whole.
+ */
+void keep_line_whole(const char *name)
+{
+	/* The name with each byte escaped, and room for the longest digest and its tag. */
+	size_t longest = 2 * strlen(name) + 160;
+
+	if (__fpending(stdout) + longest > MIN(__fbufsize(stdout), PIPE_BUF))
+		flush_output();
+}
+
 void finish(int status)
 {
 	progress_clear();
@@ -33,7 +49,8 @@ void finish(int status)
 	exit(status);
 }
 
-static __printf(1, 0) void vcomplain(const char *format, va_list arguments)
+[[gnu::format(printf, 1, 0)]]
+static void vcomplain(const char *format, va_list arguments)
 {
 	char *message;
 
@@ -104,8 +121,8 @@ void print_version(void)
 int next_option(int argc, char **argv)
 {
 	struct option options[MAX_OPTIONS] = {
-		{ "help", no_argument, NULL, 'h' },
-		{ "version", no_argument, NULL, 'V' },
+		{ "help", no_argument, nullptr, 'h' },
+		{ "version", no_argument, nullptr, 'V' },
 	};
 	const struct option *own = current_command->options;
 	char letters[3 * MAX_OPTIONS];
@@ -115,7 +132,7 @@ int next_option(int argc, char **argv)
 		options[i] = *own++;
 	snprintf(letters, sizeof(letters), ":hV%s", current_command->short_options ?: "");
 
-	option = getopt_long(argc, argv, letters, options, NULL);
+	option = getopt_long(argc, argv, letters, options, nullptr);
 	switch (option) {
 	case 'h':
 		print_help(current_command);
@@ -142,7 +159,7 @@ void refuse_operands(int argc, char **argv)
 /* The only operand, or NULL. */
 const char *optional_operand(int argc, char **argv)
 {
-	const char *operand = optind < argc ? argv[optind++] : NULL;
+	const char *operand = optind < argc ? argv[optind++] : nullptr;
 
 	refuse_operands(argc, argv);
 	return operand;

@@ -7,11 +7,9 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-#define EXIT_USAGE	2
+constexpr int EXIT_USAGE = 2;
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
-#define __printf(string, first)	__attribute__((format(printf, string, first)))
-#define __noreturn		__attribute__((noreturn))
 
 struct command {
 	const char *name;
@@ -34,12 +32,16 @@ void print_help(const struct command *command);
 void print_version(void);
 
 /* These escape the whole message, so their arguments may be anybody's text. */
-__printf(1, 2) void complain(const char *format, ...);
-__printf(1, 2) __noreturn void die(const char *format, ...);
-__printf(1, 2) __noreturn void usage_error(const char *format, ...);
+[[gnu::format(printf, 1, 2)]]
+void complain(const char *format, ...);
+[[noreturn, gnu::format(printf, 1, 2)]]
+void die(const char *format, ...);
+[[noreturn, gnu::format(printf, 1, 2)]]
+void usage_error(const char *format, ...);
 
 void flush_output(void);
-__noreturn void finish(int status);
-void *allocated(void *memory);
+void keep_line_whole(const char *name);
+[[noreturn]] void finish(int status);
+[[nodiscard]] void *allocated(void *memory);
 
 #endif

@@ -9,8 +9,8 @@
 #include "pool.h"
 #include "progress.h"
 
-#define QUOTA_POLL_MS		20
-#define QUOTA_NOTICE_POLLS	50
+constexpr int QUOTA_POLL_MS = 20;
+constexpr int QUOTA_NOTICE_POLLS = 50;
 
 void device_open(struct device *device)
 {

@@ -3,7 +3,6 @@
 #ifndef DEVICE_H
 #define DEVICE_H
 
-#include <stdbool.h>
 #include <wqpool.h>
 
 #include "command.h"
@@ -21,6 +20,6 @@ void device_select_type(struct device *device, const char *name);
 unsigned int device_window(const struct device *device, unsigned int most);
 unsigned int device_refill_after(const struct device *device, unsigned int in_flight);
 int device_exchange(struct device *device, struct wqpool_io *io);
-__noreturn void device_fail(int err);
+[[noreturn]] void device_fail(int err);
 
 #endif

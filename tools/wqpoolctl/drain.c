@@ -9,7 +9,7 @@
 #include "progress.h"
 #include "text.h"
 
-#define POLL_MS	20
+constexpr int POLL_MS = 20;
 
 static unsigned long long count_unfinished(const char *name)
 {
@@ -71,6 +71,6 @@ const struct command drain_command = {
 	.help = "It refuses no task: for that, use 'wqpoolctl close' first.\n\n"
 		"  -t, --timeout SECONDS  then give up, with status 1; 0 looks once\n",
 	.short_options = "t:",
-	.options = (const struct option[]){ { "timeout", required_argument, NULL, 't' }, {} },
+	.options = (const struct option[]){ { "timeout", required_argument, nullptr, 't' }, {} },
 	.run = drain_main,
 };

@@ -7,7 +7,8 @@
 #include "explain.h"
 #include "text.h"
 
-static __printf(2, 3) void note(FILE *out, const char *format, ...)
+[[gnu::format(printf, 2, 3)]]
+static void note(FILE *out, const char *format, ...)
 {
 	char text[512];
 	va_list arguments;
@@ -39,7 +40,7 @@ static void explain_workers(const struct pool *pool, const struct workers *worke
 {
 	unsigned long long busy = pool->value[KEY_BUSY], queued = pool->value[KEY_QUEUED];
 	bool saturated = busy >= pool->value[KEY_CAPACITY] && (queued || pool->value[KEY_WAITERS]);
-	const struct worker *longest = NULL;
+	const struct worker *longest = nullptr;
 	unsigned int stalled = 0;
 
 	for (size_t i = 0; i < workers->count; i++) {

@@ -8,9 +8,9 @@
 #include "frame.h"
 #include "text.h"
 
-#define MAX_BAR_WIDTH	60
-#define NARROW_COLUMNS	74
-#define NAME_WIDTH	16
+constexpr int MAX_BAR_WIDTH = 60;
+constexpr int NARROW_COLUMNS = 74;
+constexpr int NAME_WIDTH = 16;
 
 struct view {
 	const struct sample *before, *after;
@@ -50,6 +50,9 @@ static struct quantity mean_time(const struct view *view, enum key total, enum k
 	double tasks = (view->pool->value[population] + view->earlier->value[population]) / 2.0;
 	struct quantity time = { "-" };
 
+	/* The kernel halves these totals before they wrap, so only their own mean is left. */
+	if (growth(view, KEY_TIMED) && view->pool->value[total] < view->earlier->value[total])
+		return duration(view->pool->value[total] / 1e9 / view->pool->value[KEY_TIMED]);
 	if (growth(view, KEY_TIMED))
 		return duration(growth(view, total) / 1e9 / growth(view, KEY_TIMED));
 	if (growth(view, KEY_COMPLETED))

@@ -78,6 +78,7 @@ static void print_job(const struct hash_job *job, void *context)
 		complain_of_job(job);
 		hash->failed = true;
 	} else {
+		keep_line_whole(job->name);
 		put_checksum(hash->algorithm, &hash->format, job->digest, job->name, stdout);
 	}
 }
@@ -88,14 +89,14 @@ static bool hash_files(struct hash *hash, const char *const *paths)
 
 	hash->format.terminal = isatty(STDOUT_FILENO);
 	for (; *paths; paths++)
-		hasher_add(hasher, *paths, NULL);
+		hasher_add(hasher, *paths, nullptr);
 	hasher_destroy(hasher);
 	return !hash->failed;
 }
 
 static int hash_main(int argc, char **argv)
 {
-	static const char *const standard_input[] = { "-", NULL };
+	static const char *const standard_input[] = { "-", nullptr };
 	struct hash hash = { .algorithm = find_algorithm("sha256") };
 	const char *const *paths;
 	bool good;
@@ -133,17 +134,17 @@ const struct command hash_command = {
 		"A pipe is copied first: past 16 MiB, to a nameless file in TMPDIR or /var/tmp.\n",
 	.short_options = "a:btzcw",
 	.options = (const struct option[]){
-		{ "algorithm", required_argument, NULL, 'a' },
-		{ "binary", no_argument, NULL, 'b' },
-		{ "text", no_argument, NULL, 't' },
-		{ "tag", no_argument, NULL, OPTION_TAG },
-		{ "zero", no_argument, NULL, 'z' },
-		{ "check", no_argument, NULL, 'c' },
-		{ "ignore-missing", no_argument, NULL, OPTION_IGNORE_MISSING },
-		{ "quiet", no_argument, NULL, OPTION_QUIET },
-		{ "status", no_argument, NULL, OPTION_STATUS },
-		{ "strict", no_argument, NULL, OPTION_STRICT },
-		{ "warn", no_argument, NULL, 'w' },
+		{ "algorithm", required_argument, nullptr, 'a' },
+		{ "binary", no_argument, nullptr, 'b' },
+		{ "text", no_argument, nullptr, 't' },
+		{ "tag", no_argument, nullptr, OPTION_TAG },
+		{ "zero", no_argument, nullptr, 'z' },
+		{ "check", no_argument, nullptr, 'c' },
+		{ "ignore-missing", no_argument, nullptr, OPTION_IGNORE_MISSING },
+		{ "quiet", no_argument, nullptr, OPTION_QUIET },
+		{ "status", no_argument, nullptr, OPTION_STATUS },
+		{ "strict", no_argument, nullptr, OPTION_STRICT },
+		{ "warn", no_argument, nullptr, 'w' },
 		{}
 	},
 	.run = hash_main,

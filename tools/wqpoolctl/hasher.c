@@ -16,9 +16,9 @@
 #include "spool.h"
 #include "text.h"
 
-#define RING_SIZE	1024U
-#define MAX_IN_FLIGHT	512U
-#define BATCH_SIZE	48U	/* fits the 64 descriptors that a process starts with */
+constexpr unsigned int RING_SIZE = 1024;
+constexpr unsigned int MAX_IN_FLIGHT = 512;
+constexpr unsigned int BATCH_SIZE = 48; /* fits the 64 descriptors that a process starts with */
 
 struct hasher {
 	struct device device;

@@ -42,7 +42,7 @@ static void reserve_standard_streams(void)
 int main(int argc, char **argv)
 {
 	reserve_standard_streams();
-	setvbuf(stderr, NULL, _IOLBF, 0);
+	setvbuf(stderr, nullptr, _IOLBF, 0);
 
 	if (argc < 2) {
 		print_overview(stderr);

@@ -21,7 +21,7 @@ bool parse_number(const char *text, unsigned long long *value)
 		return false;
 
 	errno = 0;
-	*value = strtoull(text, NULL, hex ? 16 : 10);
+	*value = strtoull(text, nullptr, hex ? 16 : 10);
 	return !errno;
 }
 

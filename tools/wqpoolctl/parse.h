@@ -3,10 +3,8 @@
 #ifndef PARSE_H
 #define PARSE_H
 
-#include <stdbool.h>
-
-#define MAX_ERRNO	4095
-#define MAX_SECONDS	1e9
+constexpr int MAX_ERRNO = 4095;
+constexpr double MAX_SECONDS = 1e9;
 
 bool parse_number(const char *text, unsigned long long *value);
 bool parse_seconds(const char *text, double *seconds);

@@ -87,7 +87,7 @@ static void key_path(char path[PATH_MAX], const char *name, enum key key)
 	snprintf(path, PATH_MAX, POOL_DIRECTORY "/%s/%s", name, keys[key].name);
 }
 
-static __noreturn void no_such_pool(const char *name)
+[[noreturn]] static void no_such_pool(const char *name)
 {
 	require_module();
 	die("no pool is called '%s'; 'wqpoolctl stats' lists them", name);
@@ -152,17 +152,27 @@ int pool_write_key(const char *name, enum key key, const char *text)
 	return err;
 }
 
-void pool_complain_of_write(const char *name, enum key key, const char *text, int err)
+static bool is_read_only(const char *name, enum key key)
 {
 	char path[PATH_MAX];
 	struct stat status;
 
 	key_path(path, name, key);
+	return !stat(path, &status) && !(status.st_mode & 0200);
+}
+
+void pool_complain_of_write(const char *name, enum key key, const char *text, int err)
+{
+	char path[PATH_MAX];
+
+	key_path(path, name, key);
 	if (err == -EINVAL || err == -ERANGE)
 		complain("%s cannot be '%s'; it takes %s", keys[key].name, text, keys[key].accepts);
 	else if (err == -EBUSY)
-		complain("the pool '%s' is being destroyed, and stays closed", name);
-	else if (!stat(path, &status) && !(status.st_mode & 0200))
+		complain("the pool '%s' is being destroyed, or its driver has closed it", name);
+	else if (is_read_only(name, key) && !is_read_only(name, KEY_CLOSED))
+		complain("the pool '%s' is ordered, so its capacity stays 1", name);
+	else if (is_read_only(name, key))
 		complain("the pool '%s' is read-only; its driver must create it with WQPOOL_SYSFS",
 			 name);
 	else if (err == -EACCES || err == -EPERM)
@@ -192,7 +202,7 @@ static int pool_read(struct pool *pool, const char *name)
 int pools_read(struct pools *pools, const char *only)
 {
 	struct dirent **entries;
-	int count = scandir(POOL_DIRECTORY, &entries, NULL, versionsort);
+	int count = scandir(POOL_DIRECTORY, &entries, nullptr, versionsort);
 	int failure = 0;
 
 	*pools = (struct pools){};

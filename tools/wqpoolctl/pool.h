@@ -4,11 +4,10 @@
 #define POOL_H
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 #define POOL_DIRECTORY	"/sys/kernel/wqpool"
-#define MAX_VALUE_SIZE	4096
+constexpr int MAX_VALUE_SIZE = 4096;
 
 enum key {
 	KEY_CAPACITY, KEY_MIN_WORKERS, KEY_QUEUE_DEPTH, KEY_MAX_WAITERS, KEY_IDLE_TIMEOUT_MS,

@@ -7,7 +7,7 @@
 #include "progress.h"
 #include "text.h"
 
-#define QUIET_SECONDS	1
+constexpr int QUIET_SECONDS = 1;
 
 static bool enabled, visible;
 static double started, next_update;

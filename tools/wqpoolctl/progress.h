@@ -3,17 +3,16 @@
 #ifndef PROGRESS_H
 #define PROGRESS_H
 
-#include <stdbool.h>
-
 #include "command.h"
 
 /* How long a command may block before it gives the line a chance to change. */
-#define PROGRESS_TICK_MS	200
+constexpr int PROGRESS_TICK_MS = 200;
 
 double now(void);
 void progress_start(void);
 bool progress_due(void);
-__printf(1, 2) void progress_show(const char *format, ...);
+[[gnu::format(printf, 1, 2)]]
+void progress_show(const char *format, ...);
 void progress_clear(void);
 
 #endif

@@ -9,7 +9,7 @@
 #include "run.h"
 #include "text.h"
 
-#define DEFAULT_OUTPUT_SIZE	4096U
+constexpr unsigned int DEFAULT_OUTPUT_SIZE = 4096;
 
 struct run_options {
 	const char *type;
@@ -164,7 +164,7 @@ static unsigned int output_size(const struct run *run, const struct run_options 
 static void report_failures(const struct run *run, unsigned int err)
 {
 	const struct wqpool_type_info *type = &run->device.type;
-	const char *remedy = err < ARRAY_SIZE(remedies) ? remedies[err] : NULL;
+	const char *remedy = err < ARRAY_SIZE(remedies) ? remedies[err] : nullptr;
 
 	complain("%llu task%s failed: %s (%s)", run->failures[err],
 		 plural(run->failures[err]), strerror(err), strerrorname_np(err) ?: "no name");
@@ -238,13 +238,13 @@ const struct command run_command = {
 		"  wqpoolctl run fail EIO 500        fail with EIO after 500 ms\n",
 	.short_options = "n:s:i:f:o:xq",
 	.options = (const struct option[]){
-		{ "count", required_argument, NULL, 'n' },
-		{ "string", required_argument, NULL, 's' },
-		{ "input", required_argument, NULL, 'i' },
-		{ "file", required_argument, NULL, 'f' },
-		{ "output-size", required_argument, NULL, 'o' },
-		{ "hex", no_argument, NULL, 'x' },
-		{ "quiet", no_argument, NULL, 'q' },
+		{ "count", required_argument, nullptr, 'n' },
+		{ "string", required_argument, nullptr, 's' },
+		{ "input", required_argument, nullptr, 'i' },
+		{ "file", required_argument, nullptr, 'f' },
+		{ "output-size", required_argument, nullptr, 'o' },
+		{ "hex", no_argument, nullptr, 'x' },
+		{ "quiet", no_argument, nullptr, 'q' },
 		{}
 	},
 	.run = run_main,

@@ -7,8 +7,8 @@
 #include "text.h"
 
 /* Refilled by halves, which the spare jobs that the device keeps can supply. */
-#define USUAL_WINDOW		512U
-#define MAX_WINDOW_BYTES	(16U << 20)
+constexpr unsigned int USUAL_WINDOW = 512;
+constexpr unsigned int MAX_WINDOW_BYTES = 16 << 20;
 
 /* A request's tag is its slot, which says where its output goes. */
 struct slots {

@@ -12,9 +12,9 @@
 #include "spool.h"
 #include "text.h"
 
-#define CHUNK_SIZE	(128 << 10)
-#define MEMORY_LIMIT	(16 << 20)
-#define DISK_RESERVE	(32 << 20)
+constexpr int CHUNK_SIZE = 128 << 10;
+constexpr int MEMORY_LIMIT = 16 << 20;
+constexpr int DISK_RESERVE = 32 << 20;
 
 /* /var/tmp, because /tmp is often memory. */
 const char *spool_directory(void)

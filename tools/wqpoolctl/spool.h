@@ -3,7 +3,6 @@
 #ifndef SPOOL_H
 #define SPOOL_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 struct spool {

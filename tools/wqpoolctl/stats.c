@@ -5,8 +5,8 @@
 #include "explain.h"
 #include "text.h"
 
-#define LINE_WIDTH	80
-#define LABEL_WIDTH	11
+constexpr int LINE_WIDTH = 80;
+constexpr int LABEL_WIDTH = 11;
 
 /* The keys from @first to @last, folded to fit the line. */
 static void print_group(const struct pool *pool, const char *label, enum key first, enum key last)
@@ -101,6 +101,6 @@ const struct command stats_command = {
 		"  -j, --json  print {\"POOL\": {\"KEY\": VALUE, ...}, ...}. Values are numbers,\n"
 		"              except for cpus and \"unlimited\"\n",
 	.short_options = "j",
-	.options = (const struct option[]){ { "json", no_argument, NULL, 'j' }, {} },
+	.options = (const struct option[]){ { "json", no_argument, nullptr, 'j' }, {} },
 	.run = stats_main,
 };

@@ -14,9 +14,9 @@
 #include "progress.h"
 #include "text.h"
 
-#define FIRST_DELAY	0.25
-#define MIN_DELAY	0.01
-#define MAX_DELAY	86400
+constexpr double FIRST_DELAY = 0.25;
+constexpr double MIN_DELAY = 0.01;
+constexpr int MAX_DELAY = 86400;
 
 /* The alternate screen, with no cursor and no wrapping. */
 #define ENTER_SCREEN	"\033[?1049h\033[?25l\033[?7l"
@@ -72,10 +72,10 @@ static void go_live(struct top *top)
 	top->signals = signalfd(-1, &set, 0);
 	if (top->signals < 0)
 		die("cannot watch for signals: %s", strerror(errno));
-	sigprocmask(SIG_BLOCK, &set, NULL);
+	sigprocmask(SIG_BLOCK, &set, nullptr);
 
 	/* A frame at a time, so that it does not flicker. */
-	setvbuf(stdout, NULL, _IOFBF, 0);
+	setvbuf(stdout, nullptr, _IOFBF, 0);
 	atexit(leave_screen);
 	enter_screen();
 	if (modes_saved)
@@ -131,8 +131,8 @@ static void take_signal(const struct top *top)
 	sigemptyset(&set);
 	sigaddset(&set, info.ssi_signo);
 	raise(info.ssi_signo);
-	sigprocmask(SIG_UNBLOCK, &set, NULL);
-	sigprocmask(SIG_BLOCK, &set, NULL);
+	sigprocmask(SIG_UNBLOCK, &set, nullptr);
+	sigprocmask(SIG_BLOCK, &set, nullptr);
 	enter_screen();
 }
 
@@ -226,8 +226,8 @@ const struct command top_command = {
 		"  -n, --count COUNT    print COUNT plain reports, and stop\n",
 	.short_options = "d:n:",
 	.options = (const struct option[]){
-		{ "delay", required_argument, NULL, 'd' },
-		{ "count", required_argument, NULL, 'n' },
+		{ "delay", required_argument, nullptr, 'd' },
+		{ "count", required_argument, nullptr, 'n' },
 		{}
 	},
 	.run = top_main,

@@ -32,7 +32,7 @@ static bool parse_worker(struct worker *worker, char *line)
 void workers_parse(struct workers *workers, FILE *in)
 {
 	size_t room = 0, line_room = 0;
-	char *line = NULL;
+	char *line = nullptr;
 
 	*workers = (struct workers){};
 	while (getline(&line, &line_room, in) > 0) {
@@ -46,7 +46,7 @@ void workers_parse(struct workers *workers, FILE *in)
 			continue;
 		}
 		workers->count++;
-		line = NULL;
+		line = nullptr;
 	}
 	if (!feof(in))
 		workers->error = -errno;

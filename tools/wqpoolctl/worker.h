@@ -3,7 +3,6 @@
 #ifndef WORKER_H
 #define WORKER_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
 #define WORKER_FILE	"/proc/driver/wqpool"
