@@ -11,6 +11,7 @@
 #include <linux/kthread.h>
 #include <linux/lockdep.h>
 #include <linux/sched/task.h>
+#include <linux/slab.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 
@@ -36,6 +37,14 @@
 
 #ifndef lock_map_acquire_try
 #define lock_map_acquire_try(map)	lock_acquire_exclusive(map, 0, 1, NULL, _THIS_IP_)
+#endif
+
+#ifndef kmalloc_obj
+#define kmalloc_obj(object, gfp)	kmalloc(sizeof(object), gfp)
+#endif
+
+#ifndef kzalloc_obj
+#define kzalloc_obj(object, gfp)	kzalloc(sizeof(object), gfp)
 #endif
 
 #ifndef kthread_run_worker

@@ -203,7 +203,8 @@ TEST_F(dev, deadline_is_in_the_callers_time_namespace)
 
 TEST_F(dev, signal_interrupts_a_submit)
 {
-	struct sleeper sleeper = { .fd = self->fd, .io = io_of(copies_of(HELD(), 3), 3, nullptr, 0) };
+	struct sleeper sleeper = { .fd = self->fd,
+				   .io = io_of(copies_of(HELD(), 3), 3, nullptr, 0) };
 
 	set_room(1, 1);
 	catch_signal(SIGUSR1, 0);
@@ -399,13 +400,13 @@ TEST_F(dev, kill_cancels_although_a_child_has_the_file)
 TEST_F(dev, spawned_child_closes_only_its_copy)
 {
 	posix_spawn_file_actions_t actions;
-	char *argv[] = { "true", nullptr };
+	char name[] = "true", *argv[] = { name, nullptr };
 	pid_t child;
 
 	submit(self->fd, HELD(), 1);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addclose(&actions, self->fd);
-	ASSERT_EQ(0, posix_spawnp(&child, argv[0], &actions, nullptr, argv, environ));
+	ASSERT_EQ(0, posix_spawnp(&child, name, &actions, nullptr, argv, environ));
 	EXPECT_EQ(0, status_of(child));
 	EXPECT_EQ(0, run(self->fd, REQUEST(types.nop)));
 	EXPECT_EQ(1, fdinfo(self->fd, "unfinished"));

@@ -199,7 +199,8 @@ TEST_F(dev, refuses_fuse)
 /* Until the case ends, work in an empty /tmp of this @type. */
 static void enter_private_tmp(const char *type)
 {
-	REQUIRE(!unshare(CLONE_NEWNS) && !mount("test", "/tmp", type, 0, nullptr) && !chdir("/tmp"));
+	REQUIRE(!unshare(CLONE_NEWNS) && !mount("test", "/tmp", type, 0, nullptr) &&
+		!chdir("/tmp"));
 }
 
 static bool reads(int fd, int file, const char *text)

@@ -5,8 +5,6 @@
 # shellcheck source=selftests/pool_lib.sh
 . "$(dirname "$0")/pool_lib.sh"
 
-partition=/sys/fs/cgroup/partition
-
 confined_to() {
 	wait_for scheduled_as "0 0 0 $1" && is cpus "$1"
 }
@@ -16,10 +14,12 @@ write_back() {
 }
 
 make_and_undo_partition() {
-	echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control && mkdir $partition &&
-		echo 3 >$partition/cpuset.cpus && echo root >$partition/cpuset.cpus.partition &&
-		grep -x root $partition/cpuset.cpus.partition &&
-		echo member >$partition/cpuset.cpus.partition && rmdir $partition
+	local group=/sys/fs/cgroup/partition
+
+	echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control && mkdir "$group" &&
+		echo 3 >"$group"/cpuset.cpus && echo root >"$group"/cpuset.cpus.partition &&
+		grep -x root "$group"/cpuset.cpus.partition &&
+		echo member >"$group"/cpuset.cpus.partition && rmdir "$group"
 }
 
 check "a pool with no mask loads" modprobe wqpool_puppet

@@ -84,7 +84,8 @@ TEST_F(dev, refund_wakes_the_exclusive_waiter_of_each_client)
 	submit(self->fd, REQUEST(types.nop), 1);
 	for (int i = 0; i < 2; i++) {
 		sleepers[i].fd = watch(open_client(0), EPOLLOUT | EPOLLEXCLUSIVE);
-		ASSERT_EQ(0, pthread_create(&sleepers[i].thread, nullptr, await_room, &sleepers[i]));
+		ASSERT_EQ(0,
+			  pthread_create(&sleepers[i].thread, nullptr, await_room, &sleepers[i]));
 		WAIT_FOR(sleepers[i].tid && is_asleep(sleepers[i].tid));
 	}
 	collect(self->fd);

@@ -14,7 +14,7 @@ static LIST_HEAD(clients);
 
 struct wqpool_client *wqpool_client_open(void)
 {
-	struct wqpool_client *client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
+	struct wqpool_client *client = kzalloc_obj(*client, GFP_KERNEL_ACCOUNT);
 
 	if (!client)
 		return NULL;
@@ -129,7 +129,7 @@ struct wqpool_lane *wqpool_client_lane(struct wqpool_client *client,
 	if (lane)
 		return lane;
 
-	lane = kmalloc(sizeof(*lane), GFP_KERNEL_ACCOUNT);
+	lane = kmalloc_obj(*lane, GFP_KERNEL_ACCOUNT);
 	if (!lane)
 		return NULL;
 	wqpool_lane_init(lane, reg->own_pool);

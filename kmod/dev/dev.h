@@ -93,7 +93,7 @@ struct wqpool_client {
 	spinlock_t lock;			/* see C */
 	unsigned int unfinished;		/* C: jobs queued or running */
 	unsigned int nr_done;			/* C */
-	bool closed;				/* C: it takes no jobs, and discards finished ones */
+	bool closed;				/* C: it takes no jobs, and keeps no results */
 	bool released;				/* C: the file is gone too */
 	struct list_head done;			/* C: finished, and not yet collected */
 	struct list_head unindexed;		/* C: unfinished, and newer than the last cancel */

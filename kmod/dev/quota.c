@@ -36,7 +36,7 @@ static struct wqpool_quota *find_or_create(kuid_t uid)
 	}
 
 	/* Not charged to a cgroup: the user's other clients may be in others. */
-	quota = kzalloc(sizeof(*quota), GFP_KERNEL);
+	quota = kzalloc_obj(*quota, GFP_KERNEL);
 	if (!quota)
 		return NULL;
 	spin_lock_init(&quota->lock);

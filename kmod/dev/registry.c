@@ -108,7 +108,7 @@ struct wqpool_registration *__wqpool_type_register(const struct wqpool_type *typ
 	if (!type_is_valid(type))
 		return ERR_PTR(-EINVAL);
 
-	reg = kzalloc(sizeof(*reg), GFP_KERNEL);
+	reg = kzalloc_obj(*reg, GFP_KERNEL);
 	if (!reg)
 		return ERR_PTR(-ENOMEM);
 	reg->type = type;

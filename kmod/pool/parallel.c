@@ -69,7 +69,7 @@ static int call_indices(struct loop *loop, struct indices *step, bool is_helper)
 	int err;
 
 	while ((step->next != step->end || take_step(loop, step)) && !atomic_read(&loop->error)) {
-		if (is_helper && tick != jiffies) {
+		if (is_helper && time_after(jiffies, tick)) {
 			if (should_give_way(loop->pool))
 				break;
 			tick = jiffies;

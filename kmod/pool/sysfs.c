@@ -244,7 +244,7 @@ int wqpool_sysfs_add(struct wqpool *pool)
 	int err;
 
 	lockdep_assert_held(&wqpool_list_mutex);
-	dir = kzalloc(sizeof(*dir), GFP_KERNEL);
+	dir = kzalloc_obj(*dir, GFP_KERNEL);
 	if (!dir)
 		return -ENOMEM;
 	dir->pool = pool;

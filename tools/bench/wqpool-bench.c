@@ -88,7 +88,8 @@ static double time_device(void)
 
 	pthread_barrier_init(&start_line, nullptr, clients);
 	for (unsigned int i = 0; i < clients; i++)
-		check(pthread_create(&threads[i], nullptr, device_client, &began), "pthread_create");
+		check(pthread_create(&threads[i], nullptr, device_client, &began),
+		      "pthread_create");
 	for (unsigned int i = 0; i < clients; i++)
 		pthread_join(threads[i], nullptr);
 	return now_ns() - began;

@@ -8,7 +8,7 @@ shopt -s nullglob inherit_errexit
 vm=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 top=$(realpath "$vm/../..")
 cache=${WQPOOL_CACHE:-~/.cache/wqpool}
-clang=clang-22
+clang='clang-22'
 PATH=$PATH:/usr/sbin:/sbin
 
 # A calling make must not hand its variables and job server to the kernel's.

@@ -104,7 +104,7 @@ static void worker_that_loses_its_cpu_hands_the_backlog_over(struct kunit *test)
 	worker = kthread_data(p->worker);
 	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(p->worker, last_cpu()), 0);
 	hog = in_thread(test, op_wait_then_hog, with_body(new_probe(test, NULL), NULL, p));
-	AWAIT(test, !data_race(hlist_empty(&worker->waiters)) && !task_is_running(hog->thread));
+	AWAIT(test, !hlist_empty(&worker->waiters) && !task_is_running(hog->thread));
 	enqueue(test, p);
 	AWAIT_STAT(test, pool, idle, 1);
 	release(p);
