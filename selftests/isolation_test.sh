@@ -13,13 +13,17 @@ write_back() {
 	put cpus "$(cat "$pool"/cpus)"
 }
 
+# Of both kinds, because the newest kernels touch kernel threads only for an isolated one.
 make_and_undo_partition() {
-	local group=/sys/fs/cgroup/partition
+	local group=/sys/fs/cgroup/partition kind
 
 	echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control && mkdir "$group" &&
-		echo 3 >"$group"/cpuset.cpus && echo root >"$group"/cpuset.cpus.partition &&
-		grep -x root "$group"/cpuset.cpus.partition &&
-		echo member >"$group"/cpuset.cpus.partition && rmdir "$group"
+		echo 3 >"$group"/cpuset.cpus || return
+	for kind in root isolated member; do
+		echo $kind >"$group"/cpuset.cpus.partition &&
+			grep -x $kind "$group"/cpuset.cpus.partition || return
+	done
+	rmdir "$group"
 }
 
 check "a pool with no mask loads" modprobe wqpool_puppet
