@@ -396,6 +396,25 @@ TEST_F(dev, kill_cancels_although_a_child_has_the_file)
 	close(lifeline[1]);
 }
 
+static void *wait_for_input(void *fd)
+{
+	poll_for(*(int *)fd, POLLIN, -1);
+	return nullptr;
+}
+
+/* The thread is the last user of the table in which the client was opened. */
+TEST_F(dev, exit_of_a_thread_leaves_the_client_to_an_unshared_table)
+{
+	pthread_t thread;
+
+	ASSERT_EQ(0, pthread_create(&thread, nullptr, wait_for_input, &self->fd));
+	ASSERT_EQ(0, unshare(CLONE_FILES));
+	submit(self->fd, REQUEST(types.nop), 1);
+	pthread_join(thread, nullptr);
+	WAIT_FOR(get_field("/proc/self/status", "Threads:") == 1);
+	EXPECT_EQ(0, collect(self->fd).result);
+}
+
 /* posix_spawn() closes the descriptor in a child that has the opener's address space. */
 TEST_F(dev, spawned_child_closes_only_its_copy)
 {

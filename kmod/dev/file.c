@@ -162,9 +162,9 @@ static ssize_t read_chunk(struct wqpool_job *job, loff_t pos, u64 max)
  * @data: set to the bytes, which last until the next read or the end of the run
  *
  * Reads at most 64 KiB, with the submitter's credentials and I/O priority, and
- * at the cost of its memory and I/O cgroups. It also reschedules, checks for
- * cancellation and waits while the system is suspended, so a loop around it need
- * not. The buffer is the request's, and is freed even after an oops.
+ * at the cost of its memory and I/O cgroups. It also reschedules and checks for
+ * cancellation, so a loop around it need not, and waits out a suspend if the type
+ * allows. The buffer is the request's, and is freed even after an oops.
  *
  * Context: &wqpool_type.run; sleeps.
  * Return: The number of bytes, 0 at the end of the file, %-ECANCELED, %-EBADF
@@ -182,7 +182,7 @@ ssize_t wqpool_call_read(struct wqpool_call *call, u64 offset, u64 max, const vo
 	if (offset > LLONG_MAX)
 		return -EINVAL;
 	cond_resched();
-	if (wqpool_cancelled() || wqpool_pause_if_suspending())
+	if (wqpool_cancelled() || (job->reg->type->pauses && wqpool_pause_if_suspending()))
 		return -ECANCELED;
 
 	/* An earlier read has brought the size up to date, so finding the end needs no other. */

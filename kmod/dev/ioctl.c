@@ -4,6 +4,7 @@
 #include <linux/fdtable.h>
 #include <linux/nospec.h>
 #include <linux/poll.h>
+#include <linux/sched/signal.h>
 #include <linux/seq_file.h>
 #include <linux/time_namespace.h>
 #include <linux/uaccess.h>
@@ -239,8 +240,9 @@ static int wqpool_fop_flush(struct file *file, fl_owner_t descriptors)
 
 	if (descriptors != client->descriptors || task_tgid(current) != client->process)
 		return 0;
-	/* An exiting process has let go of its table, and is closing all of it. */
-	if (!current->files || !iterate_fd(current->files, 0, is_same_file, file))
+	/* An exiting thread closes all of its table, but another may have a copy of that. */
+	if (current->files ? !iterate_fd(current->files, 0, is_same_file, file) :
+			     !atomic_read(&current->signal->live))
 		wqpool_client_close(client);
 	return 0;
 }

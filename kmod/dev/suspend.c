@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Keeping jobs from starting, and from reading files, during suspend and
- * hibernation. WQPOOL_FREEZABLE would not do: it waits for every running task,
- * and any user can start one that runs for ever.
+ * Keeping jobs from starting during suspend and hibernation, and pausing the file
+ * reads of types that allow it. WQPOOL_FREEZABLE would not do: it waits for
+ * every running task, and any user can start one that runs for ever.
  */
 #include <linux/delay.h>
 #include <linux/suspend.h>

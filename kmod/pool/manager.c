@@ -24,13 +24,19 @@ static struct kmem_cache *worker_cache;
 static int create_manager_wq(void)
 {
 	static DEFINE_MUTEX(mutex);
+	static bool created;
 	int err;
 
+	/* Skip the mutex, under which 6.1 takes the CPU hotplug lock. */
+	if (smp_load_acquire(&created))
+		return 0;
 	mutex_lock(&mutex);
 	if (!wqpool_manager_wq)
 		wqpool_manager_wq = alloc_workqueue("wqpool", WQ_FLAGS | WQ_MEM_RECLAIM,
 						    WQ_MAX_ACTIVE);
 	err = wqpool_manager_wq ? 0 : -ENOMEM;
+	/* Pairs with the acquire above. */
+	smp_store_release(&created, !err);
 	mutex_unlock(&mutex);
 	return err;
 }
@@ -81,13 +87,19 @@ static unsigned int reserve(struct wqpool *pool)
 	return pool->limits.min_workers ?: pool->totals.spawned && pool == wqpool_default();
 }
 
+/* Stranded workers are replaced, but only once over: their replacements may fare no better. */
+static unsigned int usable_workers(struct wqpool *pool)
+{
+	return wqpool_nr_workers(pool) - min(pool->nr_stranded, pool->limits.capacity);
+}
+
 /*
  * How many workers to start now. One that is awake accounts for one task only:
  * it may be the one that asked, paused to let us run, and would ask with each task.
  */
 static unsigned int workers_wanted(struct wqpool *pool)
 {
-	unsigned int workers = wqpool_nr_workers(pool);
+	unsigned int workers = usable_workers(pool);
 	u64 useful;
 
 	if (pool->stopping)
@@ -162,6 +174,7 @@ static void spawn_workers(struct work_struct *work)
 	struct wqpool *pool = container_of(work, struct wqpool, spawn_work.work);
 	int err = wqpool_spawn_needed(pool);
 
+	WRITE_ONCE(pool->spawn_failed, err);
 	if (!err)
 		return;
 	pr_warn_ratelimited("%s: cannot start a worker (%pe); will try again\n", pool->name,
@@ -209,7 +222,7 @@ static struct wqpool_worker *oldest_idle(struct wqpool *pool)
 /* Jiffies until the oldest idle worker is due to go, or -1 for never. */
 static long reap_delay(struct wqpool *pool)
 {
-	unsigned int workers = wqpool_nr_workers(pool);
+	unsigned int workers = usable_workers(pool);
 	unsigned long due;
 
 	if (pool->stopping || !pool->nr_idle || workers <= reserve(pool))
@@ -236,7 +249,7 @@ static void schedule_reap(struct wqpool *pool)
 void wqpool_request_reap(struct wqpool *pool)
 {
 	lockdep_assert_held(&pool->lock);
-	if (!pool->reaping || wqpool_nr_workers(pool) > pool->limits.capacity)
+	if (!pool->reaping || usable_workers(pool) > pool->limits.capacity)
 		schedule_reap(pool);
 }
 

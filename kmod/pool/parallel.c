@@ -36,6 +36,7 @@ struct loop {
 	atomic_long_t next;
 	atomic_t error;
 	unsigned int max_helpers;
+	bool caller_freezes;
 	struct helper helpers[];
 };
 
@@ -54,9 +55,15 @@ static bool take_step(struct loop *loop, struct indices *step)
 	return true;
 }
 
-static bool should_give_way(struct wqpool *pool)
+static bool should_give_way(struct loop *loop)
 {
-	return freezing(current) || (READ_ONCE(pool->fifo.head) && !wqpool_has_free_slot(pool));
+	struct wqpool *pool = loop->pool;
+
+	/* If the freezer waits for the caller, it waits for the loop. */
+	if (freezing(current))
+		return !loop->caller_freezes;
+	return READ_ONCE(pool->fifo.head) &&
+	       (!wqpool_has_free_slot(pool) || READ_ONCE(pool->spawn_failed));
 }
 
 /*
@@ -70,7 +77,7 @@ static int call_indices(struct loop *loop, struct indices *step, bool is_helper)
 
 	while ((step->next != step->end || take_step(loop, step)) && !atomic_read(&loop->error)) {
 		if (is_helper && time_after(jiffies, tick)) {
-			if (should_give_way(loop->pool))
+			if (should_give_way(loop))
 				break;
 			tick = jiffies;
 		}
@@ -154,6 +161,7 @@ static struct loop *alloc_loop(const struct loop *alone, unsigned int helpers)
 	}
 	*loop = *alone;
 	loop->max_helpers = helpers;
+	loop->caller_freezes = !(current->flags & PF_NOFREEZE);
 	return loop;
 }
 

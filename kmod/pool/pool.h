@@ -22,7 +22,8 @@
  *
  *  1. a submitter whose task leads the queue;
  *  2. a worker that leaves tasks behind, to run one or to pause;
- *  3. whoever makes room from outside: a resize, a cancel, a spawn, an oops.
+ *  3. whoever makes room from outside: a resize, a cancel, a spawn, an oops;
+ *  4. the watchdog, when a woken or paused worker gets no CPU: it is stranded.
  *
  * Submitters read ->searching and ->running without the lock. So whoever lowers
  * either, or raises the capacity, passes a full barrier before it decides that
@@ -119,6 +120,7 @@ struct wqpool {
 	struct list_head idle;			/* L: the stack; newest first */
 	unsigned int nr_idle;			/* L */
 	unsigned int nr_paused;			/* L */
+	unsigned int nr_stranded;		/* L */
 	unsigned int nr_parked;			/* L: tasks in PLACE_PARKED */
 	unsigned int nr_waiters;		/* L */
 	struct wqpool_spin worker_spin;		/* L */
@@ -128,6 +130,7 @@ struct wqpool {
 	ktime_t doze_until;			/* L */
 	u64 accepted_at_doze;			/* L */
 	bool spawning;				/* L: spawn_work will look again */
+	bool spawn_failed;			/* A: at its last try */
 	bool reaping;				/* L: so will reap_work */
 	bool watching;				/* L: and watch_work */
 	u8 closed_by;				/* R */
@@ -165,6 +168,14 @@ struct wqpool {
 #endif
 };
 
+/* Why a worker that is neither idle nor running a task is off its CPU. */
+enum wqpool_cpu_wait {
+	CPU_WAIT_NONE,
+	CPU_WAIT_WOKEN,		/* in pool->searching */
+	CPU_WAIT_PAUSED,	/* in pool->nr_paused */
+	CPU_WAIT_STRANDED,	/* in pool->nr_stranded: either, for too long to count on */
+};
+
 /* Off the thread's stack, so that it outlives an oops. */
 struct wqpool_worker {
 	struct wqpool *pool;			/* I */
@@ -175,7 +186,8 @@ struct wqpool_worker {
 	int (*fn)(struct wqpool_task *task);	/* L, W to read */
 	u64 ticket;				/* L */
 	u64 queued_ns;				/* L, W to read: 0 if not timed */
-	unsigned long since;			/* L: start of the run, or of the idle time */
+	unsigned long since;			/* L: start of the run, idle time or cpu_wait */
+	enum wqpool_cpu_wait cpu_wait;		/* L */
 	struct hlist_node busy_node;		/* L */
 	struct hlist_head waiters;		/* L */
 	struct wqpool_task *rerun;		/* L */
@@ -269,7 +281,8 @@ static inline void wqpool_add_searching(struct wqpool *pool, int change)
 static inline unsigned int wqpool_nr_workers(struct wqpool *pool)
 {
 	lockdep_assert_held(&pool->lock);
-	return pool->running + pool->searching + pool->nr_paused + pool->nr_idle;
+	return pool->running + pool->searching + pool->nr_paused + pool->nr_stranded +
+	       pool->nr_idle;
 }
 
 static inline bool wqpool_has_free_slot(const struct wqpool *pool)
@@ -330,6 +343,7 @@ int wqpool_worker_main(void *arg);
 void wqpool_kick(struct wqpool *pool);
 void wqpool_kick_and_unlock(struct wqpool *pool) __releases(&pool->lock);
 void wqpool_push_idle(struct wqpool_worker *worker);
+void wqpool_strand(struct wqpool_worker *worker);
 void wqpool_end_run(struct wqpool_worker *worker, int result);
 bool wqpool_search(struct wqpool *pool, bool (*ready)(void *arg), void *arg);
 

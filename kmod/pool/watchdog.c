@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finding tasks that have killed their worker or stalled, and CPU masks that a
- * cpuset has wiped. The kernel tells a module of none of these, so we look, for
- * as long as any worker is awake.
+ * Finding tasks that have killed their worker or stalled, workers that get no
+ * CPU, and CPU masks that a cpuset has wiped. The kernel tells a module of none
+ * of these, so we look, for as long as any worker is awake.
  */
 #include "pool.h"
 
 #define WATCH_PERIOD (HZ / 4)
+/* Longer than fair scheduling keeps a thread waiting. */
+#define STRANDED_AFTER (HZ / 2)
 
 void wqpool_start_watching(struct wqpool *pool)
 {
@@ -30,6 +32,9 @@ static void check_for_stall(struct wqpool_worker *worker)
 		pool->totals.stalled++;
 		fn = wqpool_shown_fn(worker);
 	}
+	if ((worker->cpu_wait == CPU_WAIT_WOKEN || worker->cpu_wait == CPU_WAIT_PAUSED) &&
+	    time_after(jiffies, worker->since + STRANDED_AFTER))
+		wqpool_strand(worker);
 	raw_spin_unlock_irq(&pool->lock);
 	if (fn)
 		pr_warn_ratelimited("%s: task %ps has stalled: %u ms so far on worker %d\n",

@@ -9,6 +9,26 @@
 /* Runs between offers of the CPU that nobody has asked for; RCU needs a few. */
 #define RESCHED_INTERVAL 64
 
+/* Move the worker to the count that goes with @wait. */
+static void set_cpu_wait(struct wqpool_worker *worker, enum wqpool_cpu_wait wait)
+{
+	enum wqpool_cpu_wait old = worker->cpu_wait;
+	struct wqpool *pool = worker->pool;
+
+	wqpool_add_searching(pool, (wait == CPU_WAIT_WOKEN) - (old == CPU_WAIT_WOKEN));
+	pool->nr_paused += (wait == CPU_WAIT_PAUSED) - (old == CPU_WAIT_PAUSED);
+	pool->nr_stranded += (wait == CPU_WAIT_STRANDED) - (old == CPU_WAIT_STRANDED);
+	worker->cpu_wait = wait;
+	worker->since = jiffies;
+}
+
+/* Case 4 of the wake-up rule. */
+void wqpool_strand(struct wqpool_worker *worker)
+{
+	set_cpu_wait(worker, CPU_WAIT_STRANDED);
+	wqpool_review_workers(worker->pool);
+}
+
 /* Restore the wake-up rule, but for waking the thread that this returns, if any. */
 static struct task_struct *appoint_searcher(struct wqpool *pool)
 {
@@ -28,7 +48,7 @@ static struct task_struct *appoint_searcher(struct wqpool *pool)
 	list_del(&worker->idle_node);
 	worker->idle = false;
 	pool->nr_idle--;
-	wqpool_add_searching(pool, 1);
+	set_cpu_wait(worker, CPU_WAIT_WOKEN);
 	wqpool_start_watching(pool);
 	return worker->thread;
 }
@@ -276,7 +296,7 @@ static void sleep_while_idle(struct wqpool_worker *worker)
 	if (worker->retired)
 		return;
 	wqpool_heed_freezer(pool);
-	wqpool_add_searching(pool, -1);
+	set_cpu_wait(worker, CPU_WAIT_NONE);
 }
 
 static void go_idle(struct wqpool_worker *worker)
@@ -299,14 +319,16 @@ static void go_idle(struct wqpool_worker *worker)
  * Let another thread have the CPU, without holding a slot. That can take long,
  * so the backlog goes to another worker: case 2 of the wake-up rule.
  */
-static void pause_between_runs(struct wqpool *pool)
+static void pause_between_runs(struct wqpool_worker *worker)
 {
-	pool->nr_paused++;
+	struct wqpool *pool = worker->pool;
+
+	set_cpu_wait(worker, CPU_WAIT_PAUSED);
 	wqpool_kick(pool);
 	raw_spin_unlock_irq(&pool->lock);
 	cond_resched();
 	raw_spin_lock_irq(&pool->lock);
-	pool->nr_paused--;
+	set_cpu_wait(worker, CPU_WAIT_NONE);
 }
 
 int wqpool_worker_main(void *arg)
@@ -338,7 +360,7 @@ int wqpool_worker_main(void *arg)
 		}
 		run_task(pool, worker, task);
 		if (unlikely(need_resched()) && READ_ONCE(pool->fifo.head))
-			pause_between_runs(pool);
+			pause_between_runs(worker);
 	}
 	raw_spin_unlock_irq(&pool->lock);
 	return 0;

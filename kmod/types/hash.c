@@ -122,6 +122,7 @@ static const struct wqpool_type hash_type = {
 	.check = hash_check,
 	.nr_args = NR_ARGS,
 	.takes_file = true,
+	.pauses = true,
 };
 
 static int __init hash_module_init(void)

@@ -49,6 +49,8 @@ struct wqpool_call {
  *	see one request more than once
  * @nr_args: how many of &wqpool_call.args it uses
  * @takes_file: a request may bring a file
+ * @pauses: wqpool_call_read() may wait until a suspend is over, because @run
+ *	holds nothing that a suspend callback could need
  * @pool: optional; gives each registration a pool of its own, with these
  *	settings. Its &wqpool_config.on_oops must be %NULL
  */
@@ -59,6 +61,7 @@ struct wqpool_type {
 	int (*check)(const struct wqpool_call *call);
 	unsigned int nr_args;
 	bool takes_file;
+	bool pauses;
 	const struct wqpool_config *pool;
 };
 

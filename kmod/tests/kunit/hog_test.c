@@ -64,7 +64,7 @@ static void spawning_does_not_wait_for_the_hog(struct kunit *test)
 	start_hog(test);
 	enqueue(test, p);
 	AWAIT(test, !work_busy(&p->pool->spawn_work.work));
-	EXPECT_STAT(test, p->pool, spawned, 1);
+	KUNIT_EXPECT_GE(test, STAT(p->pool, spawned), 1);
 	KUNIT_EXPECT_EQ(test, starts(p), 0);
 }
 
@@ -78,6 +78,20 @@ static void joining_does_not_wait_for_the_hog(struct kunit *test)
 	AWAIT_STAT(test, p->pool, idle, 1);
 	start_hog(test);
 	KUNIT_EXPECT_EQ(test, result_of(test, in_thread(test, op_destroy, p)), 1);
+}
+
+static void worker_that_is_woken_behind_the_hog_is_replaced(struct kunit *test)
+{
+	struct probe *p;
+
+	need_a_cpu_to_hog(test);
+	p = new_probe(test, new_pool(test, .capacity = 1, .min_workers = 1, .fifo_priority = 1));
+	finish(test, enqueue(test, p));
+	AWAIT_STAT(test, p->pool, idle, 1);
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(p->worker, last_cpu()), 0);
+	start_hog(test);
+	enqueue(test, p);
+	AWAIT(test, runs(p) == 2);
 }
 
 static long op_wait_then_hog(struct probe *p)
@@ -114,6 +128,7 @@ static void worker_that_loses_its_cpu_hands_the_backlog_over(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(spawning_does_not_wait_for_the_hog),
 	KUNIT_CASE(joining_does_not_wait_for_the_hog),
+	KUNIT_CASE(worker_that_is_woken_behind_the_hog_is_replaced),
 	KUNIT_CASE(worker_that_loses_its_cpu_hands_the_backlog_over),
 	{}
 };

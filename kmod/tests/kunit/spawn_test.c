@@ -259,6 +259,30 @@ static void parallel_for_needs_no_worker(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&calls), 50);
 }
 
+static int wait_for_newcomer(unsigned long index, void *newcomer)
+{
+	msleep(20);
+	return starts(newcomer) ? -EINTR : 0;
+}
+
+static long op_long_loop(struct probe *p)
+{
+	return wqpool_parallel_for(p->pool, 5000, wait_for_newcomer, p->arg);
+}
+
+static void loop_gives_way_when_no_worker_can_be_added(struct kunit *test)
+{
+	struct wqpool *pool = new_timeless_pool(test, 0);
+	struct probe *newcomer = new_probe(test, pool);
+	struct call *call;
+
+	spoil(2, INT_MAX);
+	call = in_thread(test, op_long_loop, with_body(new_probe(test, pool), NULL, newcomer));
+	AWAIT_STAT(test, pool, busy, 1);
+	finish(test, enqueue(test, newcomer));
+	KUNIT_EXPECT_EQ(test, result_of(test, call), -EINTR);
+}
+
 static int spawn_init(struct kunit *test)
 {
 	if (!__is_defined(WQPOOL_DEBUG))
@@ -290,6 +314,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(cancelling_the_last_task_ends_every_wait),
 	KUNIT_CASE(reclaim_pool_needs_no_new_thread),
 	KUNIT_CASE(parallel_for_needs_no_worker),
+	KUNIT_CASE(loop_gives_way_when_no_worker_can_be_added),
 	{}
 };
 
