@@ -25,6 +25,13 @@ FIXTURE_TEARDOWN_PARENT(dev)
 	tear_down_device();
 }
 
+/* A suite with a fixture of its own would otherwise be warned that these are unused. */
+static inline void use_dev_fixture(void)
+{
+	(void)dev_setup;
+	(void)dev_teardown;
+}
+
 /* A thread that makes one call: poll() if @events is set, and otherwise @io. */
 struct sleeper {
 	int fd;

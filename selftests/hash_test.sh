@@ -112,9 +112,11 @@ for i in $(seq 1100); do
 	echo "$i" >"many/$i"
 done
 same 'more files than the ring holds' 'sum many/*'
+long=$(printf '%0200d' 0)
+ln -s many "$long"
 same 'four processes print to one pipe' \
-	'{ for i in 1 2 3 4; do sum many/* & done; wait; } | sort'
-wqpoolctl hash many/* >list
+	'{ for i in 1 2 3 4; do sum "$long"/[12]?? & done; wait; } | sort'
+wqpoolctl hash "$long"/[12]?? >list
 same 'four processes print verdicts to one pipe' \
 	'{ for i in 1 2 3 4; do sum -c list & done; wait; } | sort'
 same 'more files than descriptors' 'ulimit -n 12; sum many/1? /proc/version many/2?? /dev/null'

@@ -74,13 +74,14 @@ static void attach(struct tracepoint *point, void *unused)
 /* The probes cost time, so a trial that counts is not one that is timed. */
 int meter_count_events(void)
 {
-	for_each_kernel_tracepoint(attach, NULL);
+	if (IS_ENABLED(CONFIG_TRACEPOINTS))
+		for_each_kernel_tracepoint(attach, NULL);
 	return events[0].point && events[1].point ? 0 : -EOPNOTSUPP;
 }
 
 static u64 detach(struct event *event)
 {
-	if (event->point) {
+	if (IS_ENABLED(CONFIG_TRACEPOINTS) && event->point) {
 		tracepoint_probe_unregister(event->point, event->probe, event);
 		tracepoint_synchronize_unregister();
 	}
