@@ -20,8 +20,8 @@ make_and_undo_partition() {
 	echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control && mkdir "$group" &&
 		echo 3 >"$group"/cpuset.cpus || return
 	for kind in root isolated member; do
-		echo $kind >"$group"/cpuset.cpus.partition &&
-			grep -x $kind "$group"/cpuset.cpus.partition || return
+		echo "$kind" >"$group"/cpuset.cpus.partition &&
+			grep -x "$kind" "$group"/cpuset.cpus.partition || return
 	done
 	rmdir "$group"
 }

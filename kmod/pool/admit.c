@@ -197,6 +197,7 @@ static int check_may_sleep(struct wqpool *pool, int sleep_state, long timeout)
 static void sleeper_gave_up(struct wqpool *pool, struct wqpool_waiter *waiter)
 {
 	remove_stand_in(pool, container_of(waiter, struct sleeper, waiter));
+	wqpool_waiter_unlink(pool, waiter);
 	pool->nr_waiters--;
 	pool->totals.rejected++;
 }

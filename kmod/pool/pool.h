@@ -377,7 +377,8 @@ void wqpool_start_watching(struct wqpool *pool);
 /* wait.c */
 void wqpool_waiter_init(struct wqpool *pool, struct wqpool_waiter *waiter, bool may_spin);
 int wqpool_waiter_sleep(struct wqpool *pool, struct wqpool_waiter *waiter, int state, long timeout,
-			void (*gave_up)(struct wqpool *pool, struct wqpool_waiter *waiter));
+			void (*give_up)(struct wqpool *pool, struct wqpool_waiter *waiter));
+void wqpool_waiter_unlink(struct wqpool *pool, struct wqpool_waiter *waiter);
 void wqpool_waiter_wake(struct wqpool *pool, struct wqpool_waiter *waiter, int result);
 void wqpool_wake_all(struct wqpool *pool, struct hlist_head *waiters, int result);
 void wqpool_wait_for_runs(struct wqpool *pool, struct wqpool_task *task);

@@ -80,22 +80,33 @@ static bool waiter_done(void *arg)
 	return atomic_read_acquire(&waiter->state) == WAITER_DONE;
 }
 
-/* Take the lock, unless the wait has ended: the pool may be gone then. */
-static bool lock_if_waiting(struct wqpool *pool, struct wqpool_waiter *waiter)
+/* Call @act under the lock, unless the wait has ended. Returns true if it did. */
+static bool if_still_waiting(struct wqpool *pool, struct wqpool_waiter *waiter,
+			     void (*act)(struct wqpool *pool, struct wqpool_waiter *waiter))
 {
-	bool waiting = false;
+	bool acted = false;
 
 	/* While the wait goes on the pool lives, and RCU keeps it from then on. */
 	rcu_read_lock();
 	if (!waiter_done(waiter)) {
 		wqpool_race_window();
 		raw_spin_lock_irq(&pool->lock);
-		waiting = !waiter_done(waiter);
-		if (!waiting)
-			raw_spin_unlock_irq(&pool->lock);
+		if (!waiter_done(waiter)) {
+			act(pool, waiter);
+			acted = true;
+		}
+		raw_spin_unlock_irq(&pool->lock);
 	}
 	rcu_read_unlock();
-	return waiting;
+	return acted;
+}
+
+/* For a waiter that is linked by ->node, and gives up. */
+void wqpool_waiter_unlink(struct wqpool *pool, struct wqpool_waiter *waiter)
+{
+	lockdep_assert_held(&pool->lock);
+	list_del(&waiter->node);
+	hlist_del_init(&waiter->freeze_node);
 }
 
 /* The freezer wakes each kernel thread that it is waiting for, again and again. */
@@ -106,10 +117,10 @@ static bool blocks_freeze(struct wqpool_waiter *waiter)
 
 /*
  * Returns the waker's result, -ETIMEDOUT or -ERESTARTSYS. A wait that can end
- * in the last two is linked by ->node, and may have @gave_up run under the lock.
+ * in the last two has @give_up, which unlinks the waiter under the lock.
  */
 int wqpool_waiter_sleep(struct wqpool *pool, struct wqpool_waiter *waiter, int state, long timeout,
-			void (*gave_up)(struct wqpool *pool, struct wqpool_waiter *waiter))
+			void (*give_up)(struct wqpool *pool, struct wqpool_waiter *waiter))
 {
 	bool blocked_freeze = false;
 	int err = 0;
@@ -119,11 +130,8 @@ int wqpool_waiter_sleep(struct wqpool *pool, struct wqpool_waiter *waiter, int s
 
 	atomic_cmpxchg(&waiter->state, WAITER_AWAKE, WAITER_ASLEEP);
 	while (!err) {
-		if (!blocked_freeze && blocks_freeze(waiter) && lock_if_waiting(pool, waiter)) {
-			wqpool_add_freeze_blocker(pool, waiter);
-			raw_spin_unlock_irq(&pool->lock);
-			blocked_freeze = true;
-		}
+		if (!blocked_freeze && blocks_freeze(waiter))
+			blocked_freeze = if_still_waiting(pool, waiter, wqpool_add_freeze_blocker);
 		set_current_state(state);
 		if (waiter_done(waiter))
 			break;
@@ -136,14 +144,8 @@ int wqpool_waiter_sleep(struct wqpool *pool, struct wqpool_waiter *waiter, int s
 	}
 	__set_current_state(TASK_RUNNING);
 
-	if (err && lock_if_waiting(pool, waiter)) {
-		list_del(&waiter->node);
-		hlist_del_init(&waiter->freeze_node);
+	if (err && if_still_waiting(pool, waiter, give_up))
 		waiter->result = err;
-		if (gave_up)
-			gave_up(pool, waiter);
-		raw_spin_unlock_irq(&pool->lock);
-	}
 	/*
 	 * A scan of the freezer's may have passed a worker before that started a
 	 * task for us. Outlast the scan, so that it finds us awake and is repeated.
@@ -296,7 +298,9 @@ static int flush(struct wqpool *pool, bool until_empty, int state, long timeout)
 		list_add_tail(&flusher.waiter.node, &pool->flushers);
 	}
 	raw_spin_unlock_irq(&pool->lock);
-	return wait ? wqpool_waiter_sleep(pool, &flusher.waiter, state, timeout, NULL) : 0;
+	if (!wait)
+		return 0;
+	return wqpool_waiter_sleep(pool, &flusher.waiter, state, timeout, wqpool_waiter_unlink);
 }
 
 int wqpool_wait_empty(struct wqpool *pool, int state, long timeout)
