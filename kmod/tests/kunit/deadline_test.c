@@ -45,7 +45,7 @@ static void reaper_is_due_when_the_idle_time_ends(struct kunit *test)
 	EXPECT_STAT(test, pool, workers, 0);
 }
 
-/* Half a second leaves the rest for the timer wheel's rounding, and for the burial. */
+/* Half a second leaves the rest for the timer wheel's rounding, and to end the run. */
 static void watchdog_is_never_far_off(struct kunit *test)
 {
 	struct wqpool *pool = new_pool(test, .stall_timeout_ms = WQPOOL_UNLIMITED);
