@@ -5,37 +5,67 @@
 boots=0 devices=() threads=multi
 parameters=(quiet panic=-1 log_buf_len=4M printk.devkmsg=on sysrq_always_enabled kasan_multi_shot)
 # On a busy host the guest's clocks seem to disagree, and it would give up the only fast one.
-parameters+=(no_timer_check tsc=reliable)
+qemu_parameters=(no_timer_check tsc=reliable)
 # If one of QEMU's threads translates a static branch while another patches it, the passing int3
 # can stay, and the guest oopses. Booting patches many, so init starts the other CPUs afterwards.
-parameters+=(maxcpus=1)
+qemu_parameters+=(maxcpus=1)
 
-# Append the plan for the suites $@ to the initramfs, and set $qemu to the command that boots it.
-prepare_boot() {
-	local suite console=ttyS0 ports=(ttyS1 ttyS2) serial=isa-serial memory
-	local machine=(-cpu "$( ((kvm)) && echo host || echo qemu64,+rdrand)")
+# Set $emulator to the command that boots the initramfs with its console on $1, "terminal" or
+# "log" (descriptor 6), and $ports to the guest's names for descriptors 3 and 4.
+qemu_command() {
+	local console=ttyS0 serial=isa-serial chardev=file,path=/dev/fd/6
+	local machine=(-cpu "$( ((kvm)) && echo host || echo qemu64,+rdrand)") node
 
+	ports=(ttyS1 ttyS2)
 	if [[ $arch == aarch64 ]]; then
 		console=ttyAMA0 ports=(ttyS0 ttyS1) serial=pci-serial
 		machine=(-M virt -cpu cortex-a57)
 	fi
+	[[ $1 == log ]] || chardev=stdio,signal=off
+	for ((node = 0; nodes > 1 && node < nodes; node++)); do
+		machine+=(-object "memory-backend-ram,id=ram$node,size=$((memory / nodes))M"
+			-numa "node,memdev=ram$node,cpus=$((node * cpus / nodes))-$(((node + 1) * cpus / nodes - 1))")
+	done
+	emulator=("qemu-system-$arch" "${machine[@]}" -nodefaults -display none -no-reboot
+		-accel "$( ((kvm)) && echo kvm || echo "tcg,thread=$threads")"
+		-smp "$cpus,sockets=$nodes" -m "$((memory / nodes * nodes))"
+		-kernel "$image" -initrd "$build/initramfs" "${devices[@]}"
+		-append "console=$console ${parameters[*]} ${qemu_parameters[*]} ${append[*]}"
+		-chardev "file,id=verdict,path=/dev/fd/3" -device "$serial,chardev=verdict"
+		-chardev "file,id=files,path=/dev/fd/4" -device "$serial,chardev=files"
+		-chardev "$chardev,id=console" -serial chardev:console)
+}
+
+# Likewise for User Mode Linux. It signals its whole process group as it ends, and at a reboot it
+# would start again.
+native_command() {
+	local console=null,fd:6
+
+	ports=(tty1 tty2) halt=poweroff
+	[[ $1 == log ]] || console=fd:0,fd:1
+	emulator=(setsid -w "$image" "mem=${memory}M" "ncpus=$cpus" seccomp=on "uml_dir=$build"
+		"initrd=$build/initramfs" con=null "con0=$console" "con1=null,fd:3" "con2=null,fd:4"
+		"${parameters[@]}" panic=0 "${append[@]}")
+}
+
+# prepare_boot CONSOLE SUITE...: append the plan to the initramfs, and set $emulator.
+prepare_boot() {
+	# A reboot ends QEMU, and unlike a power-off needs no ACPI.
+	local suite ports halt=reboot memory
+
+	memory=$((2048 + $(stat -c %s "$build/initramfs") * 4 / 2 ** 20))
+	if [[ $kernel == native-* ]]; then native_command "$1"; else qemu_command "$1"; fi
+	shift
+	emulator=(timeout --foreground -k 5 $((timeout * ($# + 1) + 120)) "${emulator[@]}")
+
 	boots=$((boots + 1))
 	mkdir -p "$build/etc"
 	cat >"$build/etc/plan" <<-END
-		boot=$boots cpus=$cpus timeout=$timeout leak_scan=$leak_scan
+		boot=$boots cpus=$cpus timeout=$timeout leak_scan=$leak_scan halt=$halt
 		verdict_port=/dev/${ports[0]} files_port=/dev/${ports[1]}
 		suites='$(for suite; do echo "$suite $(guest_path "$suite")"; done)'
 	END
 	cpio --quiet -D "$build" -o -A -H newc -F "$build/initramfs" <<<etc/plan
-
-	memory=$((2048 + $(stat -c %s "$build/initramfs") * 4 / 2 ** 20))
-	qemu=(timeout --foreground -k 5 $((timeout * ($# + 1) + 120))
-		"qemu-system-$arch" "${machine[@]}" -nodefaults -display none -no-reboot
-		-accel "$( ((kvm)) && echo kvm || echo "tcg,thread=$threads")" -smp "$cpus" -m "$memory"
-		-kernel "$image" -initrd "$build/initramfs" "${devices[@]}"
-		-append "console=$console ${parameters[*]} ${append[*]}"
-		-chardev "file,id=verdict,path=/dev/fd/3" -device "$serial,chardev=verdict"
-		-chardev "file,id=files,path=/dev/fd/4" -device "$serial,chardev=files")
 }
 
 # Guests that share the processors starve each other into false hangs and false figures.
@@ -116,11 +146,10 @@ follow() {
 boot() {
 	local console=$build/logs/console-$((boots + 1)).log current=boot complete=0 log
 
-	prepare_boot "$@"
+	prepare_boot log "$@"
 	lock_machine
 	say "Booting $kernel with $cpus CPUs"
-	exec 5< <(exec "${qemu[@]}" -chardev file,id=console,path=/dev/fd/6 -serial chardev:console \
-		3>&1 4>"$build/out.tar.gz" 6>"$console" >&2 </dev/null)
+	exec 5< <(exec "${emulator[@]}" 3>&1 4>"$build/out.tar.gz" 6>"$console" >&2 </dev/null)
 	guest=$!
 	trap 'kill "$guest" 2>/dev/null' EXIT
 	follow <&5
@@ -141,8 +170,7 @@ boot() {
 }
 
 boot_shell() {
-	prepare_boot
+	prepare_boot terminal
 	lock_machine
-	exec "${qemu[@]}" -chardev stdio,id=console,signal=off -serial chardev:console \
-		3>/dev/null 4>/dev/null
+	exec "${emulator[@]}" 3>/dev/null 4>/dev/null
 }
