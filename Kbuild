@@ -13,7 +13,7 @@ wqpool-probe = $(addprefix -DWQPOOL_HAVE_,$(sort \
 
 ccflags-y += $(call wqpool-probe,cred.h,get_new_cred) \
 	$(call wqpool-probe,hrtimer.h,hrtimer_setup hrtimer_setup_on_stack) \
-	$(call wqpool-probe,kthread.h,kthread_stop_put) \
+	$(call wqpool-probe,kthread.h,kthread_run_worker_on_cpu kthread_stop_put) \
 	$(call wqpool-probe,timer.h,add_timer_global timer_delete timer_delete_sync \
 		timer_destroy_on_stack) \
 	$(call wqpool-probe,workqueue.h,WQ_PERCPU)
@@ -29,7 +29,9 @@ wqpool-file-modules = $(foreach o,$(call wqpool-objects,$1), \
 wqpool-dir-modules = $(foreach d,$1, \
 	$(call wqpool-module,wqpool_$(notdir $d),$(call wqpool-objects,$d/*.c)))
 
-$(call wqpool-module,wqpool,$(call wqpool-objects,kmod/main.c kmod/pool/*.c kmod/dev/*.c))
+wqpool-layers := pool features observe dev
+
+$(call wqpool-module,wqpool,$(call wqpool-objects,kmod/main.c $(wqpool-layers:%=kmod/%/*.c)))
 $(call wqpool-file-modules,kmod/types/*.c)
 
 ifeq ($(WQPOOL_TESTS),1)

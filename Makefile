@@ -2,7 +2,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MINUTES ?= 30
-IDLE ?= poll normal
+MACHINES ?= native poll normal
 FILES ?= Makefile Kbuild LICENSES/GPL-2.0-only.txt
 
 vm_options = $(if $(filter 1,$(KVM)),--kvm) $(if $(SEED),--env SEED=$(SEED))
@@ -52,13 +52,17 @@ mutants:
 
 bench:
 	@rm -rf build/bench && mkdir -p build/bench
-	@for idle in $(IDLE); do \
-		$(call vm,stock-6.12) $(if $(CPUS),,--cpus $$(nproc)) --timeout 3600 \
-			$$([ $$idle = normal ] || echo --append idle=$$idle) \
-			--env ROWS='$(ROWS)' $(VMFLAGS) tools/bench/run.sh && \
-		cp build/$(if $(KIMAGE),custom,$(or $(KERNEL),stock-6.12))/out/bench.tsv \
-			build/bench/$$idle.tsv && \
-		tools/bench/report build/bench/$$idle.tsv || exit; \
+	@for machine in $(MACHINES); do \
+		case $$machine in \
+		native) kernel=native-7.3; set -- tools/vm/run --kernel $$kernel ;; \
+		*) kernel=$(if $(KIMAGE),custom,$(or $(KERNEL),stock-6.12)); \
+			set -- $(call vm,stock-6.12) ;; \
+		esac; \
+		[ $$machine != poll ] || set -- "$$@" --append idle=poll; \
+		"$$@" --cpus $(or $(CPUS),$$(nproc)) --timeout 3600 --env ROWS='$(ROWS)' $(VMFLAGS) \
+			tools/bench/run.sh && \
+		cp build/$$kernel/out/bench.tsv build/bench/$$machine.tsv && \
+		tools/bench/report build/bench/$$machine.tsv || exit; \
 	done
 
 lint:
@@ -75,10 +79,11 @@ In QEMU, leaving this machine's kernel alone:
   shell      a prompt in that guest
   check      the tests, on a debug kernel; SUITE="kunit/NAME selftests/NAME" picks some
   check-all  the tests, on every supported kernel
-  coverage   the share of kmod/pool and kmod/dev that the tests run
+  coverage   the share of wqpool.ko that the tests run
   soak       torture and fuzzing for MINUTES=30
   mutants    plant faults one at a time, for the tests to catch; FAULTS=REGEX picks some
-  bench      the pool beside its peers; ROWS=REGEX picks rows, IDLE=poll one of the two runs
+  bench      the pool beside its peers; ROWS=REGEX picks rows, and MACHINES="..." some of
+             native (User Mode Linux), poll and normal (QEMU, by how its CPUs idle)
 These take KERNEL=NAME (or KDIR=DIR KIMAGE=FILE), CPUS=N, SEED=N, KVM=1, and
 VMFLAGS="..." for the other options of tools/vm/run --help. check-all picks its
 own kernels and CPUs, and mutants takes none of them.
@@ -90,7 +95,8 @@ On this machine:
   check-builds
              compile the modules for kernels with unusual options and headers
   fuzz       libFuzzer on the parsers of wqpoolctl
-  lint       checkpatch, shellcheck, sparse, W=1, kernel-doc and the manual's examples
+  lint       checkpatch, shellcheck, sparse, W=1, kernel-doc, the layers and the manual's
+             examples
   clean      remove what was built here; cached kernels stay
 endef
 

@@ -51,6 +51,10 @@
 #define kthread_run_worker	kthread_create_worker
 #endif
 
+#ifndef WQPOOL_HAVE_kthread_run_worker_on_cpu
+#define kthread_run_worker_on_cpu	kthread_create_worker_on_cpu
+#endif
+
 #ifndef WQPOOL_HAVE_WQ_PERCPU
 #define WQ_PERCPU		0
 #endif

@@ -49,4 +49,21 @@ check "the pool falls idle" wait_for is idle 2
 check "a partition comes and goes beside that" make_and_undo_partition
 check "sysfs shows the mask" is cpus 0
 check "and is true" scheduled_as "0 0 0 0"
+rmmod wqpool_puppet
+
+# run_from_isolated_cpu FLAGS
+run_from_isolated_cpu() {
+	modprobe wqpool_puppet flags=$(($1 | WQPOOL_SYSFS)) && put idle_timeout_ms unlimited &&
+		taskset -c 2 sh -c "echo submit >$puppet/command" && wait_for is completed 1
+}
+
+keeps_off_isolated_cpus() {
+	! scheduling | grep '[12]'
+}
+
+check "an isolated CPU submits to a local pool" run_from_isolated_cpu $WQPOOL_LOCAL
+check "the task ran elsewhere" keeps_off_isolated_cpus
+rmmod wqpool_puppet
+check "it submits to a pinned pool" run_from_isolated_cpu $WQPOOL_PINNED
+check "the task ran there" scheduled_as "0 0 0 2"
 finish

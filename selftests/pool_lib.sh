@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# shellcheck disable=SC2034
+readonly WQPOOL_FREEZABLE=16 WQPOOL_SYSFS=64 WQPOOL_LOCAL=512 WQPOOL_PINNED=1024
 pool=/sys/kernel/wqpool/puppet
 puppet=/sys/module/wqpool_puppet/parameters
 

@@ -5,8 +5,6 @@
 # shellcheck source=selftests/pool_lib.sh
 . "$(dirname "$0")/pool_lib.sh"
 
-WQPOOL_FREEZABLE=16
-WQPOOL_SYSFS=64
 cpus=/sys/devices/system/cpu
 last=$(($(nproc) - 1))
 
@@ -53,7 +51,8 @@ test_suspend() {
 test_nested_suspend() {
 	local pool=/sys/kernel/wqpool/nested
 
-	check "freezable tasks wait for freezable tasks" modprobe wqpool_nested
+	check "freezable tasks wait for freezable tasks, with flags $1" \
+		modprobe wqpool_nested flags="$1"
 	check "they are under way" makes_progress
 	check "the system suspends all the same" suspend
 	check "they carry on" makes_progress
@@ -134,17 +133,53 @@ test_hotplug() {
 	check "priority and mask still hold" wait_for scheduled_as "1 7 0 $last"
 	check "nothing is lost in hotplug" nothing_is_lost
 	online 1
+	rmmod wqpool_puppet
+}
+
+submit_on_last() {
+	taskset -c $last sh -c "echo submit >$puppet/command"
+}
+
+has_worker_on_last() {
+	scheduling | grep -x "0 0 0 $last"
+}
+
+# test_shard_hotplug FLAGS
+test_shard_hotplug() {
+	check "a pool with flags $1 loads" modprobe wqpool_puppet flags=$(($1 | WQPOOL_SYSFS)) hold=1
+	put idle_timeout_ms unlimited
+	for _ in 1 2 3 4 5; do submit_on_last; done
+	check "the last CPU has a backlog" wait_for is queued 3
+	check "it goes off" online 0
+	tell hold 0
+	check "its tasks run elsewhere" wait_for all_ran
+	check "it comes back" online 1
+	check "so do its workers" has_worker_on_last
+	rmmod wqpool_puppet
+}
+
+torture_with_hotplug() {
+	modprobe wqpool_torture seconds=4 hotplug=1 seed="${SEED:-1}" &
+	until grep -qs live /sys/module/wqpool_torture/initstate || ! kill -0 $! 2>/dev/null; do
+		online 0 && online 1 || return
+	done
+	wait $! && rmmod wqpool_torture
 }
 
 if [ -e /sys/power/pm_test ]; then
 	test_suspend
-	test_nested_suspend
+	for flags in 0 $WQPOOL_LOCAL $WQPOOL_PINNED; do
+		test_nested_suspend "$flags"
+	done
 	test_device_suspend
 else
 	skip "suspend" "needs CONFIG_PM_DEBUG"
 fi
 if [ $last -gt 0 ] && [ -e $cpus/cpu$last/online ]; then
 	test_hotplug
+	test_shard_hotplug $WQPOOL_LOCAL
+	test_shard_hotplug $WQPOOL_PINNED
+	check "the torture passes while a CPU comes and goes" torture_with_hotplug
 else
 	skip "hotplug" "needs a CPU that can go offline"
 fi

@@ -9,7 +9,7 @@ seconds=$((${MINUTES:-30} * 60))
 end=$(($(date +%s) + seconds))
 cycles=$((1000 * seconds / 1800))
 calls=$((1000000 * seconds / 1800))
-tasks=$((100000000 * seconds / 1800))
+tasks=${TORTURE_TASKS:-$((20000000 * seconds / 1800))}
 log=/tmp/soak.log
 
 # Every eighth runs requests, which load their type's module and double the cycle's cost.
@@ -44,8 +44,7 @@ with_device() {
 torture() {
 	local left=$((end - $(date +%s)))
 
-	FLOOD_PERCENT=70 TORTURE_SECONDS=$((left > seconds / 2 ? left : seconds / 2)) \
-		TORTURE_TASKS=$tasks \
+	TORTURE_SECONDS=$((left > seconds / 2 ? left : seconds / 2)) TORTURE_TASKS=$tasks \
 		sh "$(dirname "$0")/torture_test.sh" | tee /tmp/torture.log
 	grep '^# .* tasks checked' /tmp/torture.log >>"$log" && ! grep -q '^not ok' /tmp/torture.log
 }

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2317
-# The pool's torture test, for TORTURE_SECONDS in all, from SEED. FLOOD_PERCENT of the time goes
-# to the mix that runs the most tasks, which then goes on until TORTURE_TASKS have been checked.
+# The pool's torture test, for TORTURE_SECONDS in all, from SEED. A fifth of the time goes to a flood
+# of few operations. The mixes of all then go on until they have checked TORTURE_TASKS.
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-seconds=${TORTURE_SECONDS:-12}
-flood=$((seconds * ${FLOOD_PERCENT:-34} / 100))
+seconds=${TORTURE_SECONDS:-15}
+flood=$(((seconds + 4) / 5))
 mixed=$(((seconds - flood) / 2))
 seed=${SEED:-1}
 race_delay=/sys/module/wqpool/parameters/race_delay
@@ -35,11 +35,13 @@ torture() {
 }
 
 check "the module loads" modprobe wqpool
+torture "a flood of tasks" 1000 seconds=$flood flood=1
+echo "# $total tasks checked in the flood"
+total=0
 torture "every operation" 50 seconds=$mixed
 torture "with wide race windows" 2 seconds=$mixed
-torture "a flood of tasks" 1000 seconds=$flood flood=1
 while [ "$total" -lt "${TORTURE_TASKS:-0}" ] && [ "$ktap_failures" = 0 ]; do
-	torture "more after $total tasks" 1000 seconds=$((flood / 10 + 1)) flood=1
+	torture "more after $total tasks" 1000 seconds=$((mixed / 10 + 1))
 done
-echo "# $total tasks checked"
+echo "# $total tasks checked in the mixes"
 finish

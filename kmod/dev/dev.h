@@ -26,7 +26,7 @@
 
 #include "../../uapi/linux/wqpool.h"
 #include "compat.h"
-#include "pool/lane.h"
+#include "features/lane.h"
 
 #define WQPOOL_MAX_BATCH	65536
 #define WQPOOL_MAX_BUFFER	SZ_1M

@@ -106,7 +106,7 @@ static int queue_good_jobs(struct wqpool_client *client, struct run *run)
 
 	if (READ_ONCE(run->reg->gone))
 		return -ENODEV;
-	err = wqpool_lane_submit(run->lane, &run->tasks, run->nr_good);
+	err = wqpool_lane_submit(run->lane, &run->tasks);
 	if (err)
 		return err;
 	/* None can finish yet: that takes the client's lock. */

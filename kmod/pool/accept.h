@@ -1,90 +1,85 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The steps by which a task is accepted. All need interrupts off, and none needs the lock. */
+/* How a task is accepted, by whichever call. All of it needs the shard's lock. */
 #ifndef WQPOOL_ACCEPT_H
 #define WQPOOL_ACCEPT_H
 
-#include "pool.h"
+#include "queue.h"
 #include "trace.h"
 
-/* A bound that every ticket is below. */
-#define IGNORE_DEPTH U64_MAX
-
-static __always_inline bool try_claim(struct wqpool_task *task)
+/*
+ * A pool that its driver has closed lets its own tasks queue more, so that chains
+ * finish. An administrator's close does not stop wqpool_queue(), whose caller
+ * would not expect it and would lose the work.
+ */
+static __always_inline int check_open(struct wqpool *pool, enum wqpool_rules rules)
 {
-	return atomic_long_cmpxchg(&task->state, PLACE_NONE, PLACE_CLAIMED) == PLACE_NONE;
-}
+	u8 closed_by = READ_ONCE(pool->closed_by);
 
-static inline void unclaim(struct wqpool_task *task)
-{
-	/* Pairs with wqpool_settled_state(). */
-	atomic_long_set_release(&task->state, PLACE_NONE);
-}
-
-/* Returns 0 with the claim held, -EALREADY or -ECANCELED. */
-static inline int wqpool_claim(struct wqpool_task *task)
-{
-	long state;
-
-	lockdep_assert_irqs_disabled();
-	while (!try_claim(task)) {
-		/*
-		 * A run that is still pending must see the caller's stores.
-		 * Pairs with the xchg in start_run().
-		 */
-		smp_mb();
-		state = wqpool_settled_state(task);
-		if (state != PLACE_NONE)
-			return state_place(state) == PLACE_NONE ? -ECANCELED : -EALREADY;
-	}
+	if (likely(!closed_by))
+		return 0;
+	if (rules == RULES_SUBMIT || rules == RULES_ADMITTED)
+		return -ESHUTDOWN;
+	if (!(closed_by & CLOSED_BY_DRIVER))
+		return 0;
+	if (wqpool_current() != pool || (rules == RULES_RESERVE && READ_ONCE(pool->dying)))
+		return -ESHUTDOWN;
 	return 0;
 }
 
-/* Take up to @want tickets below @until, unless closed. Returns how many, from *@first. */
-static __always_inline unsigned int try_take_tickets(struct wqpool *pool, unsigned int want,
-						     u64 until, u64 *first)
+/* Make an idle task pending on @shard, or say why not. This may drop and retake the lock. */
+static __always_inline int claim(struct wqpool_shard *shard, const struct wqpool_offer *offer,
+				 enum wqpool_rules rules, enum wqpool_phase phase)
 {
-	s64 gate = atomic64_read(&pool->gate);
-	unsigned int count;
+	struct wqpool_task *task = offer->task;
+	s64 state = atomic64_read(&task->state);
+	int err;
 
 	do {
-		*first = (u64)gate / GATE_TICKET;
-		if (unlikely((gate & GATE_CLOSED) || *first >= until))
-			return 0;
-		count = min_t(u64, want, until - *first);
-		wqpool_race_window();
-	} while (!atomic64_try_cmpxchg(&pool->gate, &gate, gate + count * GATE_TICKET));
-	wqpool_race_window();
-	return count;
+		err = 0;
+		if (state && unlikely(state != shard->id))
+			err = wqpool_bring_home(shard, task, &state);
+		if (offer->cancelled && READ_ONCE(*offer->cancelled))
+			err = -ECANCELED;
+		err = check_open(shard->pool, rules) ?: err;
+		if (unlikely(err))
+			return err;
+		if (rules == RULES_SUBMIT && unlikely(wqpool_unfinished(shard) >= shard->credit))
+			return -EAGAIN;
+	} while (!atomic64_try_cmpxchg(&task->state, &state, shard->id | phase));
+	task->hooks = offer->hooks;
+	return 0;
 }
 
-/* Take @count tickets whether the pool is full or closed. Returns the first. */
-static inline u64 wqpool_take_tickets(struct wqpool *pool, unsigned int count)
+/* From here the run counts: for the depth, for flush and drain, and in the statistics. */
+static __always_inline void count_in(struct wqpool_shard *shard, struct wqpool_task *task)
 {
-	return (u64)atomic64_fetch_add(count * GATE_TICKET, &pool->gate) / GATE_TICKET;
+	task->ticket = shard->next_ticket++;
+	task->epoch = shard->epoch;
+	task->queued_ns = unlikely(READ_ONCE(shard->pool->timing)) ? ktime_get_ns() : 0;
+	WRITE_ONCE(shard->accepted, shard->accepted + 1);
+	trace_wqpool_submit(shard->pool, task, task->fn);
 }
 
-static __always_inline void wqpool_stamp(struct wqpool *pool, struct wqpool_task *task, u64 ticket)
+/* The caller kicks. */
+static __always_inline int try_accept(struct wqpool_shard *shard,
+				      const struct wqpool_offer *offer, enum wqpool_rules rules)
 {
-	task->ticket = ticket;
-	task->queued_ns = unlikely(READ_ONCE(pool->timing)) ? ktime_get_ns() : 0;
-	trace_wqpool_submit(pool, task, task->fn);
+	int err = claim(shard, offer, rules, PHASE_QUEUED);
+
+	if (unlikely(err))
+		return err;
+	count_in(shard, offer->task);
+	queue_add_before(shard, offer->task, &shard->queue);
+	if (wqpool_has_hook(offer->hooks, accept))
+		offer->hooks->accept(offer->task, offer->owner);
+	return 0;
 }
 
-/* From here a cancel can find the task, and waits for the append to end. */
-static __always_inline void publish(struct wqpool *pool, struct wqpool_task *task, long flags)
+static inline void count_rejected(struct wqpool_shard *shard, int err)
 {
-	/* Pairs with wqpool_settled_state(). */
-	atomic_long_set_release(&task->state, make_state(pool, PLACE_FIFO | flags));
-	wqpool_race_window();
-}
-
-/* Append a stamped task. Returns true if it leads the queue. The caller kicks. */
-static __always_inline bool wqpool_append(struct wqpool *pool, struct wqpool_task *task, long flags)
-{
-	struct wqpool_task **link = fifo_append_begin(&pool->fifo, task, task);
-
-	publish(pool, task, flags);
-	return fifo_append_end(&pool->fifo, link, task);
+	lockdep_assert_held(&shard->lock);
+	if (err && err != -EALREADY)
+		shard->totals.rejected++;
 }
 
 #endif /* WQPOOL_ACCEPT_H */

@@ -1,157 +1,140 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Cancelling and disabling. The cost does not depend on the backlog. */
-#include "pool.h"
+#include "queue.h"
 #include "trace.h"
 
-static void unlink_task(struct wqpool *pool, struct wqpool_task *task, long state)
+/* Pairs with the cmpxchg in claim(). The pool's last touch of the task. */
+static void make_idle(struct wqpool_shard *shard, struct wqpool_task *task, s64 disable)
 {
-	if (state & STATE_IN_LANE)
-		wqpool_lane_leave(task, state);
-	if (state_place(state) == PLACE_FIFO) {
-		fifo_delete(&pool->fifo, task);
-	} else if (state_place(state) == PLACE_PARKED) {
-		wqpool_find_runner(pool, task)->rerun = NULL;
-		pool->nr_parked--;
-	}
+	atomic64_set_release(&task->state, shard->id | disable);
 }
 
-/* Those who waited for a removed run have still to wait for the one before it. */
-static void pass_waiters_on(struct wqpool *pool, struct wqpool_task *task, struct hlist_head *rest)
+static void remove_accepted(struct wqpool_shard *shard, struct wqpool_task *task, s64 disable)
 {
-	struct wqpool_worker *runner = wqpool_find_runner(pool, task);
-	struct hlist_node *node, *next;
+	struct wqpool_run run = { .task = task, .fn = task->fn, .hooks = task->hooks };
+	struct wqpool_worker *runner;
+	u32 epoch = task->epoch;
+	HLIST_HEAD(waiters);
 
-	hlist_for_each_safe(node, next, &task->waiters) {
-		hlist_del(node);
-		hlist_add_head(node, runner ? &runner->waiters : rest);
+	trace_wqpool_cancel(shard->pool, task, task->fn);
+	if (task_phase(task) == PHASE_QUEUED)
+		queue_delete(shard, task);
+	else if (task_phase(task) == PHASE_PARKED)
+		list_del(&task->node);
+	if (wqpool_has_hook(run.hooks, leave))
+		run.hooks->leave(task, &run);
+	if (!hlist_empty(&task->waiters)) {
+		/* Those who waited for this run have still to wait for the one before it. */
+		runner = wqpool_find_runner(shard, task);
+		wqpool_move_waiters(&task->waiters, runner ? &runner->waiters : &waiters);
 	}
+	make_idle(shard, task, disable);
+
+	shard->totals.cancelled++;
+	if (wqpool_has_hook(run.hooks, end))
+		run.hooks->end(&run, -ECANCELED);
+	wqpool_finish_runs(shard, epoch, 1);
+	if (!hlist_empty(&waiters))
+		wqpool_wake_all(&waiters, 0);
 }
 
 /*
- * Remove a task that is pending on @pool in @state, and leave it in @new_state.
- * Fails only if its timer is firing on another CPU, which needs the lock.
+ * Remove a task that is pending on the locked @shard, and add @disable to its state.
+ * Fails only for a reserved task that another CPU is about to have accepted.
  */
-bool wqpool_remove(struct wqpool *pool, struct wqpool_task *task, long state, long new_state)
+bool wqpool_remove(struct wqpool_shard *shard, struct wqpool_task *task, s64 disable)
 {
-	struct wqpool_group *group = NULL;
-	HLIST_HEAD(waiters);
-	u64 ticket;
-
-	lockdep_assert_held(&pool->lock);
-	if (state_place(state) == PLACE_TIMER) {
-		if (!wqpool_disarm(task))
-			return false;
-		/* Pairs with the next claim. */
-		atomic_long_set_release(&task->state, new_state);
+	lockdep_assert_held(&shard->lock);
+	if (task_phase(task) != PHASE_RESERVED) {
+		remove_accepted(shard, task, disable);
 		return true;
 	}
-
-	trace_wqpool_cancel(pool, task, task->fn);
-	ticket = task->ticket;
-	unlink_task(pool, task, state);
-	if (!hlist_empty(&task->waiters))
-		pass_waiters_on(pool, task, &waiters);
-	if (state & STATE_IN_GROUP)
-		group = wqpool_group_unlink(task);
-	/* Pairs with the next claim. Nobody is woken before this last touch. */
-	atomic_long_set_release(&task->state, new_state);
-
-	pool->cancelled++;
-	if (group)
-		wqpool_group_put(group);
-	wqpool_release_place(pool, ticket);
-	if (!hlist_empty(&waiters))
-		wqpool_wake_all(pool, &waiters, 0);
-	/* A sleeper or a lane may have filled the place, and it may lead the queue. */
-	if (wqpool_unattended(pool))
-		wqpool_kick(pool);
+	if (!task->hooks->unreserve(task))
+		return false;
+	list_del(&task->node);
+	make_idle(shard, task, disable);
 	return true;
 }
 
-/* Interrupts are off, so RCU keeps the pool that the state named. */
-static bool remove_from_owner(struct wqpool_task *task, long state, long new_state)
-{
-	struct wqpool *owner = state_pool(state);
-	bool removed;
-
-	raw_spin_lock(&owner->lock);
-	removed = wqpool_settled_state(task) == state &&
-		  wqpool_remove(owner, task, state, new_state);
-	raw_spin_unlock(&owner->lock);
-	return removed;
-}
-
 /*
- * Make a task not pending on @pool, or on @any_pool, and add @disable to its
- * state in the same step. May drop and retake the lock. Returns true if it was
- * pending.
+ * Make a task not pending on @pool, or on any if that is NULL, and add @disable to its
+ * state in the same step. Returns true if it was pending.
  */
-bool wqpool_withdraw(struct wqpool *pool, struct wqpool_task *task, long disable, bool any_pool)
+bool wqpool_withdraw(struct wqpool *pool, struct wqpool_task *task, s64 disable)
 {
+	struct wqpool_shard *shard;
 	bool removed = false;
-	long state;
+	s64 state;
 
 	while (!removed) {
-		state = wqpool_settled_state(task);
-		if (state_place(state) == PLACE_NONE) {
-			if (!disable ||
-			    atomic_long_try_cmpxchg(&task->state, &state, state + disable))
+		state = atomic64_read_acquire(&task->state);
+		if (state_phase(state) == PHASE_IDLE) {
+			if (!disable || atomic64_try_cmpxchg(&task->state, &state, state + disable))
 				return false;
 			continue;
 		}
-		if (state_pool(state) != pool && !any_pool)
+		shard = wqpool_home(pool, state);
+		if (pool && !shard)
 			return false;
-		if (state_pool(state) == pool && wqpool_remove(pool, task, state, disable))
-			return true;
-
-		/* It is on another pool, or its timer is waiting for our lock. */
-		raw_spin_unlock(&pool->lock);
-		cpu_relax();
-		removed = remove_from_owner(task, state, disable);
-		raw_spin_lock(&pool->lock);
+		if (WARN_ONCE(state_phase(state) == PHASE_POSTED,
+			      "wqpool: posted task %ps cannot be cancelled\n", task->fn))
+			return false;
+		if (!shard)
+			continue;
+		wqpool_race_window();
+		raw_spin_lock(&shard->lock);
+		removed = atomic64_read(&task->state) == state && wqpool_remove(shard, task, disable);
+		wqpool_unlock_shard(shard);
 	}
 	return true;
 }
 
-bool wqpool_unqueue(struct wqpool *pool, struct wqpool_task *task)
+/* pool->dying keeps any more from being reserved. */
+void wqpool_cancel_reserved(struct wqpool *pool)
 {
-	bool removed;
+	struct wqpool_shard *shard;
+	struct wqpool_task *task;
 
-	raw_spin_lock_irq(&pool->lock);
-	removed = wqpool_withdraw(pool, task, 0, false);
-	raw_spin_unlock_irq(&pool->lock);
-	return removed;
+	wqpool_for_each_shard(shard, pool) {
+		do {
+			raw_spin_lock_irq(&shard->lock);
+			task = list_first_entry_or_null(&shard->reserved, struct wqpool_task, node);
+			if (task)
+				wqpool_remove(shard, task, 0);
+			raw_spin_unlock_irq(&shard->lock);
+			cond_resched();
+		} while (task);
+	}
 }
 
-/* Let the current run of @worker know that it is no longer wanted. */
-void wqpool_interrupt(struct wqpool_worker *worker)
+static bool interrupt_running(struct wqpool *pool, struct wqpool_task *task)
 {
-	lockdep_assert_held(&worker->pool->lock);
-	/* Pairs with set_current_state() in wqpool_usleep(). */
-	smp_store_mb(worker->cancelled, true);
-	if (READ_ONCE(worker->napping))
-		wake_up_process(worker->thread);
-}
-
-static bool cancel(struct wqpool *pool, struct wqpool_task *task, long disable, bool *running)
-{
+	struct wqpool_shard *shard = wqpool_lock_home(pool, task);
 	struct wqpool_worker *runner;
-	unsigned long flags;
-	bool removed;
 
-	raw_spin_lock_irqsave(&pool->lock, flags);
-	removed = wqpool_withdraw(pool, task, disable, disable);
-	runner = wqpool_find_runner(pool, task);
+	if (!shard)
+		return false;
+	runner = wqpool_find_runner(shard, task);
 	if (runner)
-		wqpool_interrupt(runner);
-	raw_spin_unlock_irqrestore(&pool->lock, flags);
-	*running = runner;
+		wqpool_interrupt(&runner->run);
+	raw_spin_unlock(&shard->lock);
+	return runner;
+}
+
+static bool cancel(struct wqpool *pool, struct wqpool_task *task, s64 disable, bool *running)
+{
+	unsigned long flags = wqpool_enter();
+	/* A disabled task is pending nowhere, not even on another pool. */
+	bool removed = wqpool_withdraw(disable ? NULL : pool, task, disable);
+
+	*running = interrupt_running(pool, task);
+	wqpool_leave(flags);
 	return removed;
 }
 
 /**
  * wqpool_cancel() - remove a task's pending run, and ask a running one to stop
- * @pool: the pool that it was submitted to
+ * @pool: the pool that it was submitted to, or %NULL for the last one
  * @task: the task, which must stay allocated; it need never have been submitted
  *
  * A running task learns of this from wqpool_cancelled() and wqpool_msleep(). It
@@ -170,7 +153,7 @@ EXPORT_SYMBOL_GPL(wqpool_cancel);
 
 /**
  * wqpool_disable() - cancel a task, and refuse it until wqpool_enable()
- * @pool: the pool that it was submitted to
+ * @pool: the pool that it was submitted to, or %NULL for the last one
  * @task: the task
  *
  * Calls nest. Meanwhile submits fail with %-ECANCELED, and are not remembered.
@@ -182,7 +165,7 @@ bool wqpool_disable(struct wqpool *pool, struct wqpool_task *task)
 {
 	bool running;
 
-	return cancel(pool, task, STATE_DISABLE, &running);
+	return cancel(pool, task, STATE_DISABLED, &running);
 }
 EXPORT_SYMBOL_GPL(wqpool_disable);
 
@@ -192,7 +175,7 @@ static bool disable_and_wait(struct wqpool *pool, struct wqpool_task *task)
 
 	might_sleep();
 	wqpool_may_wait_for_fn(task->fn);
-	removed = cancel(pool, task, STATE_DISABLE, &running);
+	removed = cancel(pool, task, STATE_DISABLED, &running);
 	if (running)
 		wqpool_wait_for_runs(pool, task);
 	return removed;
@@ -200,7 +183,7 @@ static bool disable_and_wait(struct wqpool *pool, struct wqpool_task *task)
 
 /**
  * wqpool_disable_sync() - wqpool_disable(), then wait for a running task to end
- * @pool: the pool that it was submitted to
+ * @pool: the pool that it was submitted to, or %NULL for the last one
  * @task: the task; if it is the caller, it gets a warning and is not waited for
  *
  * Context: Process context.
@@ -223,20 +206,19 @@ EXPORT_SYMBOL_GPL(wqpool_disable_sync);
  */
 bool wqpool_enable(struct wqpool_task *task)
 {
-	long state = atomic_long_read(&task->state);
+	s64 state = atomic64_read(&task->state);
 
 	do {
-		if (WARN(!state || state_place(state) != PLACE_NONE,
-			 "wqpool: task %ps is not disabled\n", task->fn))
+		if (WARN(!(state & STATE_DEPTH), "wqpool: task %ps is not disabled\n", task->fn))
 			return true;
-	} while (!atomic_long_try_cmpxchg(&task->state, &state, state - STATE_DISABLE));
-	return state == STATE_DISABLE;
+	} while (!atomic64_try_cmpxchg(&task->state, &state, state - STATE_DISABLED));
+	return (state & STATE_DEPTH) == STATE_DISABLED;
 }
 EXPORT_SYMBOL_GPL(wqpool_enable);
 
 /**
  * wqpool_cancel_sync() - cancel a task and wait until it is idle
- * @pool: the pool that it was submitted to
+ * @pool: the pool that it was submitted to, or %NULL for the last one
  * @task: the task, which must stay allocated; it need never have been submitted
  *
  * The task is disabled meanwhile, so this stops one that queues itself.

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a task can ask about its own run. */
-#include "pool.h"
+#include "internal.h"
+
+/* Every worker's thread function, by which wqpool_current_worker() knows one. */
+int wqpool_worker_entry(void *worker)
+{
+	return ((struct wqpool_worker *)worker)->main(worker);
+}
 
 struct wqpool_worker *wqpool_current_worker(void)
 {
 	if (!in_task() || !(current->flags & PF_KTHREAD) ||
-	    kthread_func(current) != wqpool_worker_main)
+	    kthread_func(current) != wqpool_worker_entry)
 		return NULL;
 	return kthread_data(current);
 }
@@ -34,7 +40,7 @@ struct wqpool_task *wqpool_current_task(void)
 {
 	struct wqpool_worker *worker = wqpool_current_worker();
 
-	return worker ? worker->task : NULL;
+	return worker ? READ_ONCE(worker->run.task) : NULL;
 }
 EXPORT_SYMBOL_GPL(wqpool_current_task);
 
@@ -48,7 +54,7 @@ bool wqpool_cancelled(void)
 {
 	struct wqpool_worker *worker = wqpool_current_worker();
 
-	return worker && READ_ONCE(worker->cancelled);
+	return worker && READ_ONCE(worker->run.interrupted);
 }
 EXPORT_SYMBOL_GPL(wqpool_cancelled);
 
@@ -69,16 +75,16 @@ int wqpool_usleep(u64 usecs)
 
 	might_sleep();
 	if (worker)
-		WRITE_ONCE(worker->napping, true);
+		WRITE_ONCE(worker->run.napping, true);
 	do {
 		/* Pairs with wqpool_interrupt(). */
 		set_current_state(TASK_IDLE);
-		cancelled = worker && READ_ONCE(worker->cancelled);
+		cancelled = worker && READ_ONCE(worker->run.interrupted);
 	} while (!cancelled &&
 		 schedule_hrtimeout_range(&until, current->timer_slack_ns, HRTIMER_MODE_ABS));
 	__set_current_state(TASK_RUNNING);
 	if (worker)
-		WRITE_ONCE(worker->napping, false);
+		WRITE_ONCE(worker->run.napping, false);
 	return cancelled ? -ECANCELED : 0;
 }
 EXPORT_SYMBOL_GPL(wqpool_usleep);
@@ -99,18 +105,26 @@ EXPORT_SYMBOL_GPL(wqpool_msleep);
 struct wqpool_label *wqpool_label(const void *fn, const char *what, pid_t client)
 {
 	struct wqpool_worker *worker = kthread_data(current);
-	struct wqpool_label *label = &worker->label;
+	struct wqpool_label *label = &worker->run.label;
 
 	WRITE_ONCE(label->fn, fn);
 	WRITE_ONCE(label->client, client);
-	/* Pairs with read_row() in proc.c. */
+	/* Pairs with whoever reads the label. */
 	smp_store_release(&label->what, what);
 	return label;
 }
 
-/* The function to name for the current run of @worker. */
-const void *wqpool_shown_fn(struct wqpool_worker *worker)
+/* The function to name for @run. */
+const void *wqpool_shown_fn(struct wqpool_run *run)
 {
-	lockdep_assert_held(&worker->pool->lock);
-	return READ_ONCE(worker->label.fn) ?: (const void *)worker->fn;
+	return READ_ONCE(run->label.fn) ?: (const void *)READ_ONCE(run->fn);
+}
+
+/* Let a run that has started, and cannot end meanwhile, know that it is no longer wanted. */
+void wqpool_interrupt(struct wqpool_run *run)
+{
+	/* Pairs with set_current_state() in wqpool_usleep(). */
+	smp_store_mb(run->interrupted, true);
+	if (READ_ONCE(run->napping))
+		wake_up_process(run->thread);
 }

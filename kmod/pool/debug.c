@@ -54,8 +54,15 @@ int wqpool_debug_spawn(struct wqpool *pool)
 
 bool wqpool_debug_timer_armed(struct wqpool *pool)
 {
-	return delayed_work_pending(&pool->spawn_work) || delayed_work_pending(&pool->reap_work) ||
-	       delayed_work_pending(&pool->watch_work);
+	struct wqpool_shard *shard;
+
+	wqpool_for_each_shard(shard, pool) {
+		if (delayed_work_pending(&shard->spawn_work) || hrtimer_active(&shard->tick) ||
+		    delayed_work_pending(&shard->reap_work) ||
+		    delayed_work_pending(&shard->watch_work))
+			return true;
+	}
+	return false;
 }
 EXPORT_SYMBOL_GPL(wqpool_debug_timer_armed);
 

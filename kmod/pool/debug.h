@@ -7,9 +7,6 @@
 
 #ifdef WQPOOL_DEBUG
 
-/* No task is quick on a debug kernel, yet the tests must reach the code for quick ones. */
-#define WQPOOL_SLOWDOWN 16
-
 /* Dawdle here at random, once in race_delay (a module parameter) calls. */
 void wqpool_race_window(void);
 
@@ -23,8 +20,6 @@ int wqpool_debug_spawn(struct wqpool *pool);
 bool wqpool_debug_timer_armed(struct wqpool *pool);
 
 #else
-
-#define WQPOOL_SLOWDOWN 1
 
 static inline void wqpool_race_window(void)
 {

@@ -7,10 +7,16 @@
  * workers go on starting the tasks that it needs.
  */
 #include <linux/freezer.h>
+#include <linux/swait.h>
 
-#include "pool.h"
+#include "wake.h"
 
 #define THAW_POLL_PERIOD (HZ / 20)
+
+/* Of all pools, so that a waiter can unlist itself after its pool is gone. */
+static LIST_HEAD(blockers);
+static DEFINE_RAW_SPINLOCK(blockers_lock);	/* taken under a shard's lock */
+static DECLARE_SWAIT_QUEUE_HEAD(thaw_queue);
 
 /* For a worker that has woken: from here the freezer waits for it. */
 void wqpool_heed_freezer(struct wqpool *pool)
@@ -26,45 +32,38 @@ void wqpool_heed_freezer(struct wqpool *pool)
  * Sit out a freeze without entering the refrigerator, from which the worker
  * could not be joined: a suspend callback may destroy an empty pool.
  */
-void wqpool_wait_for_thaw(struct wqpool *pool)
-	__must_hold(&pool->lock)
+void wqpool_wait_for_thaw(struct wqpool_shard *shard)
+	__must_hold(&shard->lock)
 {
 	DECLARE_SWAITQUEUE(wait);
 
-	wqpool_add_searching(pool, 1);
+	wqpool_add_searching(shard, 1);
+	shard->nr_frozen++;
 	current->flags |= PF_NOFREEZE;
-	prepare_to_swait_exclusive(&pool->thaw, &wait, TASK_IDLE);
-	raw_spin_unlock_irq(&pool->lock);
+	prepare_to_swait_exclusive(&thaw_queue, &wait, TASK_IDLE);
+	raw_spin_unlock_irq(&shard->lock);
 	schedule_timeout(THAW_POLL_PERIOD);
-	finish_swait(&pool->thaw, &wait);
-	raw_spin_lock_irq(&pool->lock);
-	wqpool_heed_freezer(pool);
-	wqpool_add_searching(pool, -1);
+	finish_swait(&thaw_queue, &wait);
+	raw_spin_lock_irq(&shard->lock);
+	wqpool_heed_freezer(shard->pool);
+	shard->nr_frozen--;
+	wqpool_add_searching(shard, -1);
 }
 
-/* It stays listed until its wait ends. */
-void wqpool_add_freeze_blocker(struct wqpool *pool, struct wqpool_waiter *waiter)
+/* A worker that misses this wake-up looks again after THAW_POLL_PERIOD. */
+void wqpool_add_freeze_blocker(struct wqpool_waiter *waiter)
 {
-	lockdep_assert_held(&pool->lock);
-	hlist_add_head(&waiter->freeze_node, &pool->freeze_blockers);
-	swake_up_one(&pool->thaw);
+	raw_spin_lock_irq(&blockers_lock);
+	list_add(&waiter->freeze_node, &blockers);
+	raw_spin_unlock_irq(&blockers_lock);
+	swake_up_all(&thaw_queue);
 }
 
-/* A task in the queue that @waiter needs, if there is one. */
-static struct wqpool_task *awaited_task(struct wqpool *pool, struct wqpool_waiter *waiter)
+void wqpool_remove_freeze_blocker(struct wqpool_waiter *waiter)
 {
-	struct wqpool_task *task = waiter->task;
-	long state;
-
-	if (waiter->group)
-		return wqpool_group_next(waiter->group);
-	if (!task)
-		return fifo_follow(&pool->fifo, &pool->fifo.head);
-	state = wqpool_settled_state(task);
-	if (state_place(state) != PLACE_FIFO || state_pool(state) != pool)
-		return NULL;
-	/* With no waiters, this is a later run than the awaited one. */
-	return hlist_empty(&task->waiters) ? NULL : task;
+	raw_spin_lock_irq(&blockers_lock);
+	list_del(&waiter->freeze_node);
+	raw_spin_unlock_irq(&blockers_lock);
 }
 
 /*
@@ -72,21 +71,26 @@ static struct wqpool_task *awaited_task(struct wqpool *pool, struct wqpool_waite
  * An awaited task is moved there, unless the pool keeps a strict order: the
  * tasks ahead of it could otherwise become blockers in turn, without end.
  */
-bool wqpool_advance_awaited_task(struct wqpool *pool)
+bool wqpool_advance_awaited_task(struct wqpool_shard *shard)
 {
 	struct wqpool_waiter *waiter;
 	struct wqpool_task *task;
+	bool advance = false;
 
-	lockdep_assert_held(&pool->lock);
-	hlist_for_each_entry(waiter, &pool->freeze_blockers, freeze_node) {
-		task = awaited_task(pool, waiter);
-		if (!task)
+	lockdep_assert_held(&shard->lock);
+	if (!shard->queued)
+		return false;
+	raw_spin_lock(&blockers_lock);
+	list_for_each_entry(waiter, &blockers, freeze_node) {
+		if (waiter->pool != shard->pool || wqpool_waiter_done(waiter))
 			continue;
-		if (pool->limits.capacity > 1 && task != READ_ONCE(pool->fifo.head)) {
-			fifo_delete(&pool->fifo, task);
-			fifo_insert_at(&pool->fifo, &pool->fifo.head, task);
-		}
-		return true;
+		task = waiter->awaited ? waiter->awaited(waiter->awaited_arg, shard) : NULL;
+		if (task && READ_ONCE(shard->pool->limits.capacity) > 1)
+			list_move(&task->node, &shard->queue);
+		advance = task || !waiter->awaited;
+		if (advance)
+			break;
 	}
-	return false;
+	raw_spin_unlock(&blockers_lock);
+	return advance;
 }

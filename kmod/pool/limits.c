@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Changing and reading a live pool: its limits, its gate and its statistics. */
-#include "pool.h"
+/* Changing a live pool: its limits, and whether it is closed. */
+#include "wake.h"
 
 bool wqpool_limits_valid(const struct wqpool_settings *limits, unsigned int flags)
 {
@@ -22,6 +22,65 @@ static void unlock_and_notify(struct wqpool *pool, unsigned long flags) __releas
 		notify(pool);
 }
 
+/* Make budgets and shards follow pool->limits. Under pool->lock. */
+void wqpool_apply_limits(struct wqpool *pool)
+{
+	struct wqpool_budget *budget;
+	struct wqpool_shard *shard;
+
+	wqpool_for_each_budget(budget, pool) {
+		raw_spin_lock(&budget->lock);
+		wqpool_review_slots(budget);
+		wqpool_review_admission(budget);
+		raw_spin_unlock(&budget->lock);
+	}
+	wqpool_for_each_shard(shard, pool) {
+		raw_spin_lock(&shard->lock);
+		wqpool_review_workers(shard);
+		raw_spin_unlock(&shard->lock);
+	}
+}
+
+/* The part of the pool's *@left workers that goes to @shard, of *@sharers that have none yet. */
+static unsigned int local_share(struct wqpool_shard *shard, unsigned int *left,
+				unsigned int *sharers)
+{
+	bool last = shard->cpu == shard->pool->nr_shards - 1;
+	unsigned int share = 0;
+
+	if (last)
+		share = *left;
+	else if (*sharers && READ_ONCE(shard->on_own_cpu))
+		share = DIV_ROUND_UP(*left, *sharers);
+	if (*sharers && READ_ONCE(shard->on_own_cpu))
+		--*sharers;
+	*left -= share;
+	return share;
+}
+
+/* Share min_workers out among the shards. */
+void wqpool_assign_reserve(struct wqpool *pool)
+{
+	unsigned int workers, sharers = 0;
+	struct wqpool_shard *shard;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&pool->lock, flags);
+	workers = pool->limits.min_workers;
+	wqpool_for_each_shard(shard, pool)
+		sharers += READ_ONCE(shard->on_own_cpu);
+	wqpool_for_each_shard(shard, pool) {
+		raw_spin_lock(&shard->lock);
+		if (shard->local)
+			shard->reserve = local_share(shard, &workers, &sharers);
+		else if (!shard->per_cpu || shard->reserve || cpu_online(shard->cpu))
+			shard->reserve = workers;
+		wqpool_review_workers(shard);
+		raw_spin_unlock(&shard->lock);
+	}
+	raw_spin_unlock_irqrestore(&pool->lock, flags);
+}
+
 /* Set the member at @offset in struct wqpool_settings. */
 int wqpool_set_limit(struct wqpool *pool, size_t offset, unsigned int value)
 {
@@ -39,11 +98,10 @@ int wqpool_set_limit(struct wqpool *pool, size_t offset, unsigned int value)
 		return -EINVAL;
 	}
 	WRITE_ONCE(*wqpool_limit_at(&pool->limits, offset), value);
-	/* The room that the fast path knew of may be gone. */
-	atomic64_set(&pool->admit_until, 0);
-	wqpool_serve_sleepers(pool);
-	wqpool_review_workers(pool);
+	wqpool_apply_limits(pool);
 	unlock_and_notify(pool, flags);
+	if (offset == offsetof(struct wqpool_settings, min_workers))
+		wqpool_assign_reserve(pool);
 	return 0;
 }
 
@@ -61,19 +119,32 @@ int wqpool_set_limit(struct wqpool *pool, size_t offset, unsigned int value)
  */
 int wqpool_resize(struct wqpool *pool, unsigned int capacity)
 {
-	if (pool == wqpool_default() || (pool->flags & WQPOOL_ORDERED))
+	if (pool->is_default || (pool->flags & WQPOOL_ORDERED))
 		return -EPERM;
 	return wqpool_set_limit(pool, offsetof(struct wqpool_settings, capacity), capacity);
 }
 EXPORT_SYMBOL_GPL(wqpool_resize);
 
-/* A submit in flight either has its ticket, and so is waited for, or will get none. */
-void wqpool_shut(struct wqpool *pool, u8 closer)
+/* Submits look at closed_by under their shard's lock, and this passes through each. */
+static void shut(struct wqpool *pool, u8 closer)
 {
-	lockdep_assert_held(&pool->lock);
+	struct wqpool_budget *budget;
+
 	WRITE_ONCE(pool->closed_by, pool->closed_by | closer);
-	atomic64_or(GATE_CLOSED, &pool->gate);
-	wqpool_serve_sleepers(pool);
+	wqpool_for_each_budget(budget, pool) {
+		raw_spin_lock(&budget->lock);
+		wqpool_review_admission(budget);
+		raw_spin_unlock(&budget->lock);
+	}
+}
+
+/* Close for good. */
+void wqpool_begin_dying(struct wqpool *pool)
+{
+	raw_spin_lock_irq(&pool->lock);
+	WRITE_ONCE(pool->dying, true);
+	shut(pool, CLOSED_BY_DRIVER);
+	raw_spin_unlock_irq(&pool->lock);
 }
 
 /* The driver and the administrator each undo only their own close. */
@@ -83,13 +154,11 @@ void wqpool_set_closed(struct wqpool *pool, u8 closer, bool closed)
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
 	if (closed) {
-		wqpool_shut(pool, closer);
+		shut(pool, closer);
 	} else if (!pool->dying) {
 		WRITE_ONCE(pool->closed_by, pool->closed_by & ~closer);
-		if (!pool->closed_by)
-			atomic64_andnot(GATE_CLOSED, &pool->gate);
 		if (closer == CLOSED_BY_DRIVER)
-			pool->warned_closed = false;
+			atomic_set(&pool->warned_closed, 0);
 	}
 	unlock_and_notify(pool, flags);
 }
@@ -105,7 +174,7 @@ void wqpool_set_closed(struct wqpool *pool, u8 closer, bool closed)
  */
 void wqpool_close(struct wqpool *pool)
 {
-	if (!WARN(pool == wqpool_default(), "wqpool: the default pool cannot be closed\n"))
+	if (!WARN(pool->is_default, "wqpool: the default pool cannot be closed\n"))
 		wqpool_set_closed(pool, CLOSED_BY_DRIVER, true);
 }
 EXPORT_SYMBOL_GPL(wqpool_close);
@@ -121,48 +190,3 @@ void wqpool_reopen(struct wqpool *pool)
 	wqpool_set_closed(pool, CLOSED_BY_DRIVER, false);
 }
 EXPORT_SYMBOL_GPL(wqpool_reopen);
-
-bool wqpool_is_closed(const struct wqpool *pool)
-{
-	return atomic64_read(&pool->gate) & GATE_CLOSED;
-}
-
-/**
- * wqpool_set_timing() - start or stop measuring queue waits and run times
- * @pool: the pool
- * @on: %true costs three clock reads for each task submitted from now on
- *
- * Context: Any.
- */
-void wqpool_set_timing(struct wqpool *pool, bool on)
-{
-	WRITE_ONCE(pool->timing, on);
-}
-EXPORT_SYMBOL_GPL(wqpool_set_timing);
-
-/**
- * wqpool_get_stats() - take a consistent snapshot of a pool
- * @pool: the pool
- * @stats: filled in
- *
- * Context: Any but NMI.
- */
-void wqpool_get_stats(struct wqpool *pool, struct wqpool_stats *stats)
-{
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&pool->lock, flags);
-	*stats = pool->totals;
-	stats->closed = wqpool_is_closed(pool);
-	stats->capacity = pool->limits.capacity;
-	stats->workers = wqpool_nr_workers(pool);
-	stats->busy = pool->running;
-	stats->idle = pool->nr_idle;
-	stats->waiters = pool->nr_waiters;
-	stats->submitted = wqpool_accepted(pool);
-	stats->completed = pool->completed;
-	stats->cancelled = pool->cancelled;
-	raw_spin_unlock_irqrestore(&pool->lock, flags);
-	stats->queued = stats->submitted - stats->completed - stats->cancelled - stats->busy;
-}
-EXPORT_SYMBOL_GPL(wqpool_get_stats);

@@ -4,17 +4,31 @@
 #include <linux/log2.h>
 #include <linux/slab.h>
 
-#include "pool.h"
+#include "internal.h"
 
 #define DEFAULT_QUEUE_DEPTH		1024
 #define DEFAULT_IDLE_TIMEOUT_MS		1000
 #define DEFAULT_STALL_TIMEOUT_MS	30000
 #define DEFAULT_POOL_CAPACITY		256
-#define KNOWN_FLAGS			(2 * WQPOOL_ORDERED - 1)
+#define KNOWN_FLAGS			(2 * WQPOOL_PINNED - 1)
+#define KINDS				(WQPOOL_ORDERED | WQPOOL_PER_CPU)
 
 DEFINE_MUTEX(wqpool_list_mutex);	/* guards the list, and the pools' names */
 LIST_HEAD(wqpool_list);
+static const struct wqpool_observer *observer;
 static struct wqpool *default_pool;
+
+static const struct wqpool_config default_pool_config = {
+	.capacity = DEFAULT_POOL_CAPACITY,
+	.queue_depth = WQPOOL_UNLIMITED,
+	.flags = WQPOOL_LOCAL,
+};
+
+/* Only while there are no pools. */
+void wqpool_set_observer(const struct wqpool_observer *new_observer)
+{
+	observer = new_observer;
+}
 
 static __printf(2, 0) int set_name(struct wqpool *pool, const char *namefmt, va_list args)
 {
@@ -41,7 +55,8 @@ static int configure(struct wqpool *pool, const struct wqpool_config *config)
 	bool no_queue = config->flags & WQPOOL_NO_QUEUE;
 	struct wqpool_settings *limits = &pool->limits;
 
-	if ((config->flags & ~KNOWN_FLAGS) || (no_queue && config->queue_depth))
+	if ((config->flags & ~KNOWN_FLAGS) || hweight32(config->flags & KINDS) > 1 ||
+	    (no_queue && config->queue_depth))
 		return -EINVAL;
 
 	limits->capacity = config->capacity ?: default_capacity(config->flags);
@@ -62,12 +77,75 @@ static int configure(struct wqpool *pool, const struct wqpool_config *config)
 	return wqpool_sched_setup(pool, config);
 }
 
-static struct wqpool *alloc_pool(void)
+/* A power of two comes back aligned, which the layout of the cache lines needs. */
+static void *alloc_aligned(size_t size, int node)
+{
+	return kzalloc_node(roundup_pow_of_two(size), GFP_KERNEL, node);
+}
+
+static void init_budget(struct wqpool_budget *budget, struct wqpool *pool, unsigned int first,
+			unsigned int nr_shards)
+{
+	raw_spin_lock_init(&budget->lock);
+	INIT_LIST_HEAD(&budget->sleepers);
+	INIT_LIST_HEAD(&budget->want_first_slot);
+	INIT_LIST_HEAD(&budget->want_another_slot);
+	budget->pool = pool;
+	budget->shards = pool->shards + first;
+	budget->nr_shards = nr_shards;
+}
+
+static int add_shard(struct wqpool *pool)
+{
+	bool per_cpu = pool->flags & WQPOOL_PER_CPU;
+	unsigned int cpu = pool->nr_shards;
+	struct wqpool_shard *shard;
+
+	shard = alloc_aligned(sizeof(*shard),
+			      per_cpu && cpu_possible(cpu) ? cpu_to_node(cpu) : NUMA_NO_NODE);
+	if (!shard)
+		return -ENOMEM;
+	pool->shards[pool->nr_shards++] = shard;
+	shard->pool = pool;
+	shard->cpu = cpu;
+	shard->per_cpu = per_cpu;
+	shard->local = pool->flags & WQPOOL_LOCAL;
+	shard->help_above = UINT_MAX;
+	/* The creator is the spawner until the reserve is in place, whatever is written to sysfs. */
+	shard->spawning = true;
+	shard->budget = &(shard->local ? pool->shards[0] : shard)->own_budget;
+	init_budget(&shard->own_budget, pool, cpu, shard->local ? nr_cpu_ids : 1);
+	raw_spin_lock_init(&shard->lock);
+	INIT_LIST_HEAD(&shard->queue);
+	INIT_LIST_HEAD(&shard->batches);
+	INIT_LIST_HEAD(&shard->idle);
+	INIT_LIST_HEAD(&shard->reserved);
+	INIT_LIST_HEAD(&shard->workers);
+	hrtimer_setup(&shard->tick, wqpool_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+	INIT_DELAYED_WORK(&shard->spawn_work, wqpool_spawn_workers);
+	INIT_DELAYED_WORK(&shard->reap_work, wqpool_reap_workers);
+	INIT_DELAYED_WORK(&shard->watch_work, wqpool_watch_workers);
+	return 0;
+}
+
+static int add_shards(struct wqpool *pool)
+{
+	bool per_cpu = pool->flags & WQPOOL_PER_CPU;
+	int err;
+
+	pool->cpu_mask = per_cpu ? UINT_MAX : 0;
+	do {
+		err = add_shard(pool);
+	} while (!err && per_cpu && pool->nr_shards < nr_cpu_ids);
+	return err ?: wqpool_assign_ids(pool);
+}
+
+static struct wqpool *alloc_pool(unsigned int flags)
 {
 	struct wqpool *pool;
 
-	/* A power of two comes back aligned, which task states and the cache lines need. */
-	pool = kzalloc(roundup_pow_of_two(sizeof(*pool)), GFP_KERNEL);
+	pool = alloc_aligned(struct_size(pool, shards, flags & WQPOOL_PER_CPU ? nr_cpu_ids : 1),
+			     NUMA_NO_NODE);
 	if (!pool)
 		return NULL;
 	if (!zalloc_cpumask_var(&pool->cpus, GFP_KERNEL)) {
@@ -75,15 +153,12 @@ static struct wqpool *alloc_pool(void)
 		return NULL;
 	}
 	raw_spin_lock_init(&pool->lock);
+	raw_spin_lock_init(&pool->flush_lock);
+	spin_lock_init(&pool->epoch_lock);
 	mutex_init(&pool->mutex);
-	fifo_init(&pool->fifo);
-	init_swait_queue_head(&pool->thaw);
-	INIT_LIST_HEAD(&pool->sleepers);
-	INIT_LIST_HEAD(&pool->flushers);
-	INIT_LIST_HEAD(&pool->idle);
-	INIT_LIST_HEAD(&pool->workers);
-	wqpool_manager_setup(pool);
-	wqpool_watchdog_setup(pool);
+	INIT_LIST_HEAD(&pool->flushes);
+	INIT_LIST_HEAD(&pool->drainers);
+	ida_init(&pool->worker_ids);
 #ifdef CONFIG_LOCKDEP
 	lockdep_register_key(&pool->lockdep_key);
 	lockdep_init_map(&pool->lockdep_map, "wqpool", &pool->lockdep_key, 0);
@@ -93,13 +168,18 @@ static struct wqpool *alloc_pool(void)
 
 static void free_pool(struct wqpool *pool)
 {
+	struct wqpool_shard *shard;
+
+	wqpool_forget_ids(pool);
 #ifdef CONFIG_LOCKDEP
 	/* A waiter may still be telling lockdep of its wait. */
 	synchronize_rcu_expedited();
 	lockdep_unregister_key(&pool->lockdep_key);
 #endif
 	free_cpumask_var(pool->cpus);
-	/* A submitter whose task has already run may still be about to take the lock. */
+	/* A submitter whose task has already run may still be about to take a lock. */
+	wqpool_for_each_shard(shard, pool)
+		kfree_rcu(shard, rcu);
 	kfree_rcu(pool, rcu);
 }
 
@@ -108,7 +188,7 @@ static int list_pool(struct wqpool *pool)
 	int err;
 
 	mutex_lock(&wqpool_list_mutex);
-	err = wqpool_sysfs_add(pool);
+	err = observer ? observer->add(pool) : 0;
 	if (!err)
 		list_add_tail(&pool->node, &wqpool_list);
 	mutex_unlock(&wqpool_list_mutex);
@@ -120,22 +200,37 @@ static void unlist_pool(struct wqpool *pool)
 	mutex_lock(&wqpool_list_mutex);
 	list_del(&pool->node);
 	mutex_unlock(&wqpool_list_mutex);
-	wqpool_sysfs_remove(pool);
+	if (observer)
+		observer->remove(pool);
 }
 
 static void destroy(struct wqpool *pool)
 {
-	raw_spin_lock_irq(&pool->lock);
-	WRITE_ONCE(pool->dying, true);
-	wqpool_shut(pool, CLOSED_BY_DRIVER);
-	raw_spin_unlock_irq(&pool->lock);
-
-	wqpool_disarm_all(pool);
+	wqpool_begin_dying(pool);
+	wqpool_cancel_reserved(pool);
 	wqpool_wait_empty(pool, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
 	/* Only now, so that an administrator can see what a stuck destroy waits for. */
 	unlist_pool(pool);
 	wqpool_stop_workers(pool);
 	free_pool(pool);
+}
+
+/* For a pool that is listed, and so hears of any CPU that comes or goes from now on. */
+static int start_pool(struct wqpool *pool)
+{
+	struct wqpool_shard *shard;
+	int err = 0;
+
+	mutex_lock(&pool->mutex);
+	wqpool_apply_cpus(pool);
+	mutex_unlock(&pool->mutex);
+	raw_spin_lock_irq(&pool->lock);
+	wqpool_apply_limits(pool);
+	raw_spin_unlock_irq(&pool->lock);
+	wqpool_assign_reserve(pool);
+	wqpool_for_each_shard(shard, pool)
+		err = err ?: wqpool_spawn_needed(shard);
+	return err;
 }
 
 struct wqpool *wqpool_vcreate(const struct wqpool_config *config, const char *namefmt, va_list args)
@@ -144,18 +239,18 @@ struct wqpool *wqpool_vcreate(const struct wqpool_config *config, const char *na
 	struct wqpool *pool;
 	int err;
 
-	pool = alloc_pool();
+	config = config ?: &defaults;
+	pool = alloc_pool(config->flags);
 	if (!pool)
 		return ERR_PTR(-ENOMEM);
-	/* We are the spawner until the reserve is in place, whatever is written to sysfs. */
-	pool->spawning = true;
-	err = set_name(pool, namefmt, args) ?: configure(pool, config ?: &defaults) ?:
+	pool->is_default = config == &default_pool_config;
+	err = set_name(pool, namefmt, args) ?: configure(pool, config) ?: add_shards(pool) ?:
 	      list_pool(pool);
 	if (err) {
 		free_pool(pool);
 		return ERR_PTR(err);
 	}
-	err = wqpool_spawn_needed(pool);
+	err = start_pool(pool);
 	if (err) {
 		destroy(pool);
 		return ERR_PTR(err);
@@ -223,10 +318,11 @@ const char *wqpool_name(const struct wqpool *pool)
 EXPORT_SYMBOL_GPL(wqpool_name);
 
 /**
- * wqpool_default() - the shared pool: capacity 256 and no depth limit
+ * wqpool_default() - the shared pool: %WQPOOL_LOCAL, capacity 256 and no depth limit
  *
  * Its users cannot close, destroy, resize or reschedule it. Each must wait for
- * or cancel its own tasks before it unloads. Once used, it keeps one worker.
+ * or cancel its own tasks before it unloads. It keeps one worker for each CPU that
+ * has used it.
  *
  * Context: Any.
  * Return: The pool.
@@ -239,12 +335,7 @@ EXPORT_SYMBOL_GPL(wqpool_default);
 
 int wqpool_default_init(void)
 {
-	static const struct wqpool_config config = {
-		.capacity = DEFAULT_POOL_CAPACITY,
-		.queue_depth = WQPOOL_UNLIMITED,
-	};
-
-	default_pool = wqpool_create(&config, "default");
+	default_pool = wqpool_create(&default_pool_config, "default");
 	return PTR_ERR_OR_ZERO(default_pool);
 }
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The workers' priority and CPU mask. */
-#include <linux/cpuhotplug.h>
 #include <linux/sched/isolation.h>
 #include <uapi/linux/sched/types.h>
 
-#include "pool.h"
+#include "internal.h"
 
-static enum cpuhp_state hotplug_state;
+/* Unlike cpu_online_mask, it changes before the hotplug callbacks look at a pool. */
+struct cpumask wqpool_online_cpus;
 
 static bool priority_valid(int nice, unsigned int fifo_priority)
 {
@@ -61,51 +61,84 @@ static void apply_priority(struct wqpool_worker *worker)
 	sched_setattr_nocheck(worker->thread, &attr);
 }
 
-/* Fails while every CPU of the mask is offline; cpu_came_online() then tries again. */
-static void apply_cpus(struct wqpool_worker *worker)
+/* Where the workers of @shard belong: on its CPU if they may use that, or else on the pool's. */
+static const struct cpumask *shard_cpus(struct wqpool_shard *shard)
 {
-	lockdep_assert_held(&worker->pool->mutex);
-	set_cpus_allowed_ptr(worker->thread, worker->pool->cpus);
+	struct wqpool *pool = shard->pool;
+	bool own = shard->per_cpu && cpumask_test_cpu(shard->cpu, &wqpool_online_cpus);
+
+	lockdep_assert_held(&pool->mutex);
+	if (shard->local || pool->has_cpus)
+		own = own && cpumask_test_cpu(shard->cpu, pool->cpus);
+	WRITE_ONCE(shard->on_own_cpu, own);
+	return own ? cpumask_of(shard->cpu) : pool->cpus;
 }
 
-static void apply_to_all(struct wqpool *pool, void (*apply)(struct wqpool_worker *worker))
+/* While all of its CPUs are offline, a worker stays where the scheduler puts it. */
+static void move_worker(struct wqpool_worker *worker, const struct cpumask *cpus)
+{
+	if (data_race(cpumask_intersects(cpus, &wqpool_online_cpus)))
+		set_cpus_allowed_ptr(worker->thread, cpus);
+}
+
+void wqpool_apply_cpus(struct wqpool *pool)
 {
 	struct wqpool_worker *worker;
+	const struct cpumask *cpus;
+	struct wqpool_shard *shard;
 
-	list_for_each_entry(worker, &pool->workers, node)
-		apply(worker);
+	wqpool_for_each_shard(shard, pool) {
+		cpus = shard_cpus(shard);
+		list_for_each_entry(worker, &shard->workers, node)
+			move_worker(worker, cpus);
+	}
 }
 
 /* A narrower mask stays: it is an administrator's, or keeps off a cpuset partition. */
-static void confine(struct wqpool_worker *worker)
+static void confine(struct wqpool_worker *worker, const struct cpumask *cpus)
 {
 	/* The scheduler guards the thread's mask with locks of its own. */
-	if (!data_race(cpumask_subset(&worker->thread->cpus_mask, worker->pool->cpus)))
-		apply_cpus(worker);
+	if (!data_race(cpumask_subset(&worker->thread->cpus_mask, cpus)))
+		move_worker(worker, cpus);
 }
 
 /* Changing a cpuset partition overwrites the mask of every kernel thread. */
-void wqpool_restore_cpus(struct wqpool *pool)
+void wqpool_confine_workers(struct wqpool_shard *shard)
 {
-	lockdep_assert_held(&pool->mutex);
-	update_default_cpus(pool);
-	apply_to_all(pool, confine);
+	struct wqpool_worker *worker;
+	const struct cpumask *cpus;
+
+	update_default_cpus(shard->pool);
+	cpus = shard_cpus(shard);
+	list_for_each_entry(worker, &shard->workers, node)
+		confine(worker, cpus);
+}
+
+/* Confine all the workers, and return the CPUs that they may use. Under pool->mutex. */
+const struct cpumask *wqpool_restore_cpus(struct wqpool *pool)
+{
+	struct wqpool_shard *shard;
+
+	wqpool_for_each_shard(shard, pool)
+		wqpool_confine_workers(shard);
+	return (pool->flags & WQPOOL_PINNED) && !pool->has_cpus ? cpu_possible_mask : pool->cpus;
 }
 
 /* List a new worker, and give it the pool's settings. */
 void wqpool_adopt(struct wqpool_worker *worker)
 {
+	struct wqpool_shard *shard = worker->shard;
 	struct wqpool *pool = worker->pool;
 
 	mutex_lock(&pool->mutex);
-	list_add_tail(&worker->node, &pool->workers);
+	list_add_tail(&worker->node, &shard->workers);
 	if (pool->nice || pool->fifo_priority)
 		apply_priority(worker);
 	update_default_cpus(pool);
-	if (pool->has_cpus)
-		apply_cpus(worker);
+	if (pool->has_cpus || shard->per_cpu)
+		move_worker(worker, shard_cpus(shard));
 	else
-		confine(worker);
+		confine(worker, pool->cpus);
 	mutex_unlock(&pool->mutex);
 }
 
@@ -116,22 +149,28 @@ void wqpool_disown(struct wqpool_worker *worker)
 
 	mutex_lock(&pool->mutex);
 	list_del(&worker->node);
-	/* It may get no time on the pool's CPUs, but the caller evidently does on this one. */
-	if (pool->has_cpus)
+	/* It may get no time on its own CPUs, but the caller evidently does on this one. */
+	if (pool->has_cpus || worker->shard->per_cpu)
 		set_cpus_allowed_ptr(worker->thread, cpumask_of(raw_smp_processor_id()));
 	mutex_unlock(&pool->mutex);
 }
 
 static int set_priority(struct wqpool *pool, int nice, unsigned int fifo_priority)
 {
-	if (pool == wqpool_default())
+	struct wqpool_worker *worker;
+	struct wqpool_shard *shard;
+
+	if (pool->is_default)
 		return -EPERM;
 	if (!priority_valid(nice, fifo_priority))
 		return -EINVAL;
 	mutex_lock(&pool->mutex);
 	WRITE_ONCE(pool->nice, nice);
 	WRITE_ONCE(pool->fifo_priority, fifo_priority);
-	apply_to_all(pool, apply_priority);
+	wqpool_for_each_shard(shard, pool) {
+		list_for_each_entry(worker, &shard->workers, node)
+			apply_priority(worker);
+	}
 	mutex_unlock(&pool->mutex);
 	return 0;
 }
@@ -169,53 +208,22 @@ EXPORT_SYMBOL_GPL(wqpool_set_fifo);
  * @pool: the pool
  * @cpus: the CPUs, which are copied; %NULL for all that are not isolated
  *
- * While all of them are offline, the workers run elsewhere.
+ * While all of them are offline, the workers run elsewhere. With a queue for each
+ * CPU, the tasks of the other CPUs run on any of these.
  *
  * Context: Process context.
  * Return: 0, %-EINVAL if none is online, or %-EPERM for the default pool.
  */
 int wqpool_set_cpus(struct wqpool *pool, const struct cpumask *cpus)
 {
-	if (pool == wqpool_default())
+	if (pool->is_default)
 		return -EPERM;
 	if (!cpus_valid(cpus))
 		return -EINVAL;
 	mutex_lock(&pool->mutex);
 	store_cpus(pool, cpus);
-	apply_to_all(pool, apply_cpus);
+	wqpool_apply_cpus(pool);
 	mutex_unlock(&pool->mutex);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(wqpool_set_cpus);
-
-/* The scheduler widens the mask of a thread left with no CPU, and never narrows it again. */
-static int cpu_came_online(unsigned int cpu)
-{
-	struct wqpool *pool;
-
-	mutex_lock(&wqpool_list_mutex);
-	list_for_each_entry(pool, &wqpool_list, node) {
-		mutex_lock(&pool->mutex);
-		if (pool->has_cpus)
-			apply_to_all(pool, apply_cpus);
-		mutex_unlock(&pool->mutex);
-	}
-	mutex_unlock(&wqpool_list_mutex);
-	return 0;
-}
-
-int wqpool_sched_init(void)
-{
-	int ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "wqpool:online", cpu_came_online,
-					    NULL);
-
-	if (ret < 0)
-		return ret;
-	hotplug_state = ret;
-	return 0;
-}
-
-void wqpool_sched_exit(void)
-{
-	cpuhp_remove_state_nocalls(hotplug_state);
-}

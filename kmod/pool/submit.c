@@ -1,80 +1,113 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Submitting: claim the task, take a ticket, append, wake.
- *
- * All four happen with interrupts off. That keeps the waits of others on a
- * claim or a half-done append short, and holds off the RCU grace period that
- * frees the pool, whose owner may destroy it as soon as the task has run.
- *
- * This path takes no lock. It knows only pool->admit_until, a cautious bound;
- * whatever that does not settle goes to admit.c.
- */
+/* Submitting. While its credit lasts, that takes the lock of one shard and nothing else. */
 #include "accept.h"
+#include "wake.h"
 
-/* The most tasks that a batch claims with interrupts off. */
+/* The most tasks of wqpool_submit_batch() for one hold of the lock. */
 #define BATCH_CHUNK 64
 
-/* Case 1 of the wake-up rule. Its barrier is the one in fifo_append_begin(). */
-static __always_inline void kick_unlocked(struct wqpool *pool)
+static __always_inline struct wqpool_shard *pick_shard(struct wqpool *pool, int cpu)
 {
-	wqpool_race_window();
-	if (!wqpool_unattended(pool))
-		return;
-	raw_spin_lock(&pool->lock);
-	wqpool_kick_and_unlock(pool);
+	if (cpu == WQPOOL_THIS_CPU ||
+	    WARN_ONCE((unsigned int)cpu >= nr_cpu_ids, "wqpool: %s: no CPU %d\n", pool->name, cpu) ||
+	    !cpu_online(cpu))
+		cpu = smp_processor_id();
+	return pool->shards[cpu & pool->cpu_mask];
 }
 
-/* Turning interrupts back on does not preempt, and a worker that we woke may outrank us. */
-static __always_inline unsigned long begin_lockless(void)
+struct wqpool_shard *wqpool_pick_shard(struct wqpool *pool, int cpu)
 {
+	return pick_shard(pool, cpu);
+}
+
+static __always_inline void unlock_shard(struct wqpool_shard *shard) __releases(&shard->lock)
+{
+	struct wqpool_budget *budget = shard->budget;
+	bool settle = !list_empty(&budget->sleepers) ||
+		      (wqpool_unfinished(shard) > shard->charged && !READ_ONCE(budget->overdrawn));
+
+	wqpool_kick_and_unlock(shard);
+	if (unlikely(settle))
+		wqpool_settle(shard);
+}
+
+/* Unlock after accepting or removing tasks, and tell whoever needs to know. */
+void wqpool_unlock_shard(struct wqpool_shard *shard) __releases(&shard->lock)
+{
+	unlock_shard(shard);
+}
+
+int wqpool_check_open(struct wqpool *pool, enum wqpool_rules rules)
+{
+	return check_open(pool, rules);
+}
+
+/* Count a refusal, with the shard unlocked. Warn if it loses work that the caller may not miss. */
+void wqpool_count_refusal(struct wqpool_shard *shard, int err, enum wqpool_rules rules)
+{
+	struct wqpool *pool = shard->pool;
+
+	raw_spin_lock(&shard->lock);
+	count_rejected(shard, err);
+	raw_spin_unlock(&shard->lock);
+	WARN(err == -ESHUTDOWN && (rules == RULES_QUEUE || rules == RULES_RESERVE) &&
+	     wqpool_current() != pool && !atomic_xchg(&pool->warned_closed, 1),
+	     "wqpool: %s: task queued on a closed pool, and dropped\n", pool->name);
+}
+
+/* The common way to find a task pending, which takes no lock. */
+static __always_inline bool still_pending(struct wqpool *pool, struct wqpool_task *task)
+{
+	if (likely(task_phase(task) == PHASE_IDLE) || wqpool_is_closed(pool))
+		return false;
+	/* The pending run must see the caller's stores. Pairs with the xchg in start_run(). */
+	smp_mb();
+	return task_phase(task) != PHASE_IDLE;
+}
+
+static __always_inline int submit(struct wqpool *pool, int cpu,
+				  const struct wqpool_offer *offer, enum wqpool_rules rules)
+{
+	struct wqpool_shard *shard;
 	unsigned long flags;
-
-	preempt_disable();
-	local_irq_save(flags);
-	return flags;
-}
-
-static __always_inline void end_lockless(unsigned long flags)
-{
-	local_irq_restore(flags);
-	preempt_enable();
-}
-
-/* Returns 0, -EALREADY, or some other errno if the lock must decide. */
-static __always_inline int submit_fast(struct wqpool *pool, struct wqpool_task *task, u64 until)
-{
-	unsigned long flags = begin_lockless();
-	u64 ticket;
 	int err;
 
-	err = wqpool_claim(task);
-	if (unlikely(err)) {
-		err = wqpool_is_closed(pool) ? -ESHUTDOWN : err;
-		goto out;
+	if (!offer->cancelled && still_pending(pool, offer->task))
+		return -EALREADY;
+	flags = wqpool_enter();
+	shard = pick_shard(pool, cpu);
+	raw_spin_lock(&shard->lock);
+	err = try_accept(shard, offer, rules);
+	if (likely(!err)) {
+		unlock_shard(shard);
+		wqpool_leave(flags);
+		return 0;
 	}
-	if (unlikely(!try_take_tickets(pool, 1, until, &ticket))) {
-		unclaim(task);
-		err = -EAGAIN;
-		goto out;
-	}
-	wqpool_stamp(pool, task, ticket);
-	if (wqpool_append(pool, task, 0))
-		kick_unlocked(pool);
-out:
-	end_lockless(flags);
+	raw_spin_unlock(&shard->lock);
+	if (rules == RULES_SUBMIT && err == -EAGAIN)
+		return wqpool_admit(shard, offer, flags);
+	if (!offer->optional)
+		wqpool_count_refusal(shard, err, rules);
+	wqpool_leave(flags);
 	return err;
 }
 
-static __always_inline int submit(struct wqpool *pool, struct wqpool_task *task, int sleep_state,
-				  long timeout)
+/* As wqpool_submit(), with everything that a layer above can ask for. */
+int wqpool_submit_offer(struct wqpool *pool, int cpu, const struct wqpool_offer *offer)
 {
-	int err;
+	might_sleep_if(offer->sleep_state != TASK_RUNNING && !(pool->flags & WQPOOL_NONBLOCKING));
+	return submit(pool, cpu, offer, RULES_SUBMIT);
+}
 
-	might_sleep_if(sleep_state != TASK_RUNNING && !(pool->flags & WQPOOL_NONBLOCKING));
-	err = submit_fast(pool, task, atomic64_read(&pool->admit_until));
-	if (likely(!err || err == -EALREADY))
-		return err;
-	return wqpool_submit_locked(pool, task, NULL, sleep_state, timeout);
+static int submit_task(struct wqpool *pool, struct wqpool_task *task, int sleep_state, long timeout)
+{
+	struct wqpool_offer offer = {
+		.task = task,
+		.sleep_state = sleep_state,
+		.timeout = timeout,
+	};
+
+	return wqpool_submit_offer(pool, WQPOOL_THIS_CPU, &offer);
 }
 
 /**
@@ -95,7 +128,7 @@ static __always_inline int submit(struct wqpool *pool, struct wqpool_task *task,
  */
 int wqpool_submit(struct wqpool *pool, struct wqpool_task *task)
 {
-	return submit(pool, task, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+	return submit_task(pool, task, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
 }
 EXPORT_SYMBOL_GPL(wqpool_submit);
 
@@ -110,7 +143,7 @@ EXPORT_SYMBOL_GPL(wqpool_submit);
  */
 int wqpool_submit_timeout(struct wqpool *pool, struct wqpool_task *task, long timeout)
 {
-	return submit(pool, task, TASK_INTERRUPTIBLE, timeout);
+	return submit_task(pool, task, TASK_INTERRUPTIBLE, timeout);
 }
 EXPORT_SYMBOL_GPL(wqpool_submit_timeout);
 
@@ -124,47 +157,25 @@ EXPORT_SYMBOL_GPL(wqpool_submit_timeout);
  */
 int wqpool_try_submit(struct wqpool *pool, struct wqpool_task *task)
 {
-	return submit(pool, task, TASK_RUNNING, 0);
+	return submit_task(pool, task, TASK_RUNNING, 0);
 }
 EXPORT_SYMBOL_GPL(wqpool_try_submit);
 
-/* Try to submit a task that nobody will miss, so that a refusal is not counted. */
-bool wqpool_offer(struct wqpool *pool, struct wqpool_task *task)
-{
-	return !submit_fast(pool, task, atomic64_read(&pool->admit_until)) ||
-	       wqpool_offer_locked(pool, task);
-}
-
-/* Accept the longest prefix of @tasks that is idle and known to fit. */
+/* Accept the longest prefix of @tasks that the shard's credit covers. */
 static unsigned int submit_chunk(struct wqpool *pool, struct wqpool_task *const *tasks,
 				 unsigned int count)
 {
-	struct wqpool_task *first = tasks[0];
-	unsigned int claimed = 0, i;
-	struct wqpool_task **link;
-	u64 ticket;
+	unsigned long flags = wqpool_enter();
+	struct wqpool_shard *shard = pick_shard(pool, WQPOOL_THIS_CPU);
+	unsigned int done;
 
-	/* Waiting for a claim while holding others could deadlock. */
-	while (claimed < count && try_claim(tasks[claimed]))
-		claimed++;
-	count = try_take_tickets(pool, claimed, atomic64_read(&pool->admit_until), &ticket);
-	for (i = count; i < claimed; i++)
-		unclaim(tasks[i]);
-	if (!count)
-		return 0;
-
-	wqpool_stamp(pool, first, ticket);
-	for (i = 1; i < count; i++) {
-		wqpool_stamp(pool, tasks[i], ticket + i);
-		tasks[i - 1]->next = tasks[i];
-		tasks[i]->pprev = &tasks[i - 1]->next;
-	}
-	link = fifo_append_begin(&pool->fifo, first, tasks[count - 1]);
-	for (i = 0; i < count; i++)
-		publish(pool, tasks[i], 0);
-	if (fifo_append_end(&pool->fifo, link, first))
-		kick_unlocked(pool);
-	return count;
+	raw_spin_lock(&shard->lock);
+	for (done = 0; done < count; done++)
+		if (try_accept(shard, &(struct wqpool_offer){ .task = tasks[done] }, RULES_SUBMIT))
+			break;
+	unlock_shard(shard);
+	wqpool_leave(flags);
+	return done;
 }
 
 /**
@@ -183,13 +194,10 @@ unsigned int wqpool_submit_batch(struct wqpool *pool, struct wqpool_task *const 
 				 unsigned int count)
 {
 	unsigned int done, step;
-	unsigned long flags;
 
 	for (done = 0; done < count; done += step ?: 1) {
-		flags = begin_lockless();
 		step = submit_chunk(pool, tasks + done, min_t(u32, count - done, BATCH_CHUNK));
-		end_lockless(flags);
-		if (!step && wqpool_submit_locked(pool, tasks[done], NULL, TASK_RUNNING, 0))
+		if (!step && wqpool_try_submit(pool, tasks[done]))
 			break;
 	}
 	return done;
@@ -210,13 +218,94 @@ EXPORT_SYMBOL_GPL(wqpool_submit_batch);
  */
 bool wqpool_queue(struct wqpool *pool, struct wqpool_task *task)
 {
-	int err = submit_fast(pool, task, IGNORE_DEPTH);
-
-	if (likely(!err || err == -EALREADY))
-		return !err;
-	return wqpool_queue_locked(pool, task);
+	return !submit(pool, WQPOOL_THIS_CPU, &(struct wqpool_offer){ .task = task }, RULES_QUEUE);
 }
 EXPORT_SYMBOL_GPL(wqpool_queue);
+
+/**
+ * wqpool_queue_on() - wqpool_queue() as if from another CPU
+ * @pool: the pool; with one queue, it ignores @cpu
+ * @cpu: the CPU. If that is or goes offline, the task runs elsewhere
+ * @task: the task. If it is still running on another CPU, this run starts after that one
+ *
+ * Context: Any but NMI.
+ * Return: As wqpool_queue().
+ */
+bool wqpool_queue_on(struct wqpool *pool, int cpu, struct wqpool_task *task)
+{
+	return !submit(pool, cpu, &(struct wqpool_offer){ .task = task }, RULES_QUEUE);
+}
+EXPORT_SYMBOL_GPL(wqpool_queue_on);
+
+/**
+ * wqpool_post() - wqpool_task_init() and wqpool_queue() in one, at a lower cost
+ * @pool: the pool
+ * @task: a task that is not pending, and that nobody will queue, wait for or
+ *	cancel before it starts. Its own function may post it again
+ * @fn: what to run
+ *
+ * This run may start while an earlier one of @task goes on. Flush, drain, the
+ * capacity, the statistics and on_oops cover it as they do any other.
+ *
+ * Context: Any but NMI.
+ */
+void wqpool_post(struct wqpool *pool, struct wqpool_task *task, int (*fn)(struct wqpool_task *task))
+{
+	unsigned long flags = wqpool_enter();
+	struct wqpool_shard *shard = pick_shard(pool, WQPOOL_THIS_CPU);
+
+	raw_spin_lock(&shard->lock);
+	if (likely(!check_open(pool, RULES_QUEUE))) {
+		WRITE_ONCE(task->fn, fn);
+		task->hooks = NULL;
+		INIT_HLIST_HEAD(&task->waiters);
+		set_phase(shard, task, PHASE_POSTED);
+		count_in(shard, task);
+		queue_add_before(shard, task, &shard->queue);
+		unlock_shard(shard);
+	} else {
+		raw_spin_unlock(&shard->lock);
+		wqpool_task_init(task, fn);
+		wqpool_count_refusal(shard, -ESHUTDOWN, RULES_QUEUE);
+	}
+	wqpool_leave(flags);
+}
+EXPORT_SYMBOL_GPL(wqpool_post);
+
+/* Make an idle task pending, to be accepted later. This may drop and retake the lock. */
+int wqpool_reserve(struct wqpool_shard *shard, struct wqpool_task *task,
+		   const struct wqpool_hooks *hooks, enum wqpool_rules rules)
+{
+	struct wqpool_offer offer = { .task = task, .hooks = hooks };
+	int err = claim(shard, &offer, rules, PHASE_RESERVED);
+
+	if (!err)
+		list_add(&task->node, &shard->reserved);
+	return err;
+}
+
+/* Whether the pool is full or closed. */
+void wqpool_accept_reserved(struct wqpool_shard *shard, struct wqpool_task *task)
+{
+	list_del(&task->node);
+	wqpool_accept_held(shard, task, NULL);
+	wqpool_queue_held(shard, task);
+}
+
+/* Accept a task that nobody else can claim, whether the pool is full or closed. */
+void wqpool_accept_held(struct wqpool_shard *shard, struct wqpool_task *task,
+			const struct wqpool_hooks *hooks)
+{
+	task->hooks = hooks;
+	set_phase(shard, task, PHASE_HELD);
+	count_in(shard, task);
+}
+
+void wqpool_queue_held(struct wqpool_shard *shard, struct wqpool_task *task)
+{
+	set_phase(shard, task, PHASE_QUEUED);
+	queue_add_before(shard, task, &shard->queue);
+}
 
 /**
  * wqpool_pending() - is a run of a task queued, or its timer armed?
@@ -227,6 +316,6 @@ EXPORT_SYMBOL_GPL(wqpool_queue);
  */
 bool wqpool_pending(const struct wqpool_task *task)
 {
-	return state_place(atomic_long_read(&task->state)) > PLACE_CLAIMED;
+	return task_phase(task) != PHASE_IDLE;
 }
 EXPORT_SYMBOL_GPL(wqpool_pending);

@@ -14,6 +14,10 @@ struct parent {
 	struct wqpool_group_task children[CHILDREN];
 };
 
+static unsigned int flags;
+module_param(flags, uint, 0444);
+MODULE_PARM_DESC(flags, "More flags for both pools");
+
 static struct wqpool *pool, *narrow;
 static atomic_t children_owed;
 
@@ -74,7 +78,7 @@ static struct parent parents[] = {
 
 static int __init nested_init(void)
 {
-	struct wqpool_config config = { .flags = WQPOOL_FREEZABLE };
+	struct wqpool_config config = { .flags = WQPOOL_FREEZABLE | flags };
 
 	config.capacity = ARRAY_SIZE(parents) + 1;
 	pool = wqpool_create(&config, "nested");

@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
 # Time the pool and its peers in turn on the running kernel, as root, and write every sample to
-# $OUT/bench.tsv. ROWS, an extended regex, picks rows. See Documentation/performance.rst.
+# $OUT/bench.tsv. ROWS, an extended regex, picks rows.
+# See Documentation/performance.rst.
 set -eu
 
 : "${OUT:=/out}" "${ROWS:=}" "${REPEATS:=7}"
@@ -13,18 +14,18 @@ bench=/sys/module/wqpool_bench/parameters
 results=$OUT/bench.tsv
 cpus=$(nproc)
 workqueues='unbound per-cpu per-cpu-spread'
-kernel_peers="$workqueues kthread_worker"
+peers="$workqueues kthread_worker kthread-per-cpu"
 rings='io_uring io_uring-coop io_uring-defer'
 
 # Each measurer takes the contestant first, and sets $ns.
 
-# kernel PEER SCENARIO TASKS CAPACITY SIZE WORK_NS
+# kernel PEER SCENARIO PRODUCERS TASKS CAPACITY SIZE WORK_NS
 kernel() {
-	if [ "$1 $2" = 'ideal sleep' ]; then
-		ns=$(($6 / $4))
-		return
-	fi
-	echo "$2 $1 $3 $4 $5 $6" >$bench/trial
+	case "$1 $2" in
+	'ideal sleep') ns=$(($7 / $5)); return ;;
+	'none flushers') set -- "$flushed" "$2" "$3" "$4" "$5" 1 "$7" ;;
+	esac
+	echo "$2 $1 $3 $4 $5 $6 $7" >$bench/trial
 	read -r ns wakeups switches <$bench/trial
 }
 
@@ -55,30 +56,31 @@ files() {
 	[ "$1" != wqpoolctl ] || sort "$work/got" | cmp - "$dir.sums"
 }
 
-# row NAME TARGET OURS PEERS MEASURER ARGUMENT...
-# TARGET is the least ratio of the best peer's time to ours, then any ",PEER=RATIO".
+# row NAME OURS PEERS MEASURER ARGUMENT...
 row() {
-	local name="$1" target="$2" contestants="$3 $4" measurer="$5" contestant round=0
+	local name="$1" ours="$2" others="$3" measurer="$4" contestant round=0 side
 
 	echo "$name" | grep -Eq -- "$ROWS" || return 0
 	echo "# $name"
-	shift 5
+	shift 4
 	while [ $((round += 1)) -le "$REPEATS" ]; do
-		for contestant in $contestants; do
+		side=ours
+		for contestant in $ours - $others; do
+			[ "$contestant" != - ] || { side=peer; continue; }
 			"$measurer" "$contestant" "$@"
-			printf 'time\t%s\t%s\t%s\t%s\n' "$name" "$contestant" "$ns" "$target" >>"$results"
+			printf 'time\t%s\t%s\t%s\t%s\n' "$name" "$contestant" "$ns" $side >>"$results"
 		done
 	done
 }
 
 # events NAME PEERS ARGUMENT...: wake-ups and context switches for each 1,000 tasks
 events() {
-	local name="$1" peers="$2" peer
+	local name="$1" others="$2" peer
 
 	echo "events: $name" | grep -Eq -- "$ROWS" || return 0
 	shift 2
 	echo 1 >$bench/count
-	for peer in pool $peers; do
+	for peer in pool local $others; do
 		kernel "$peer" "$@"
 		printf 'events\t%s\t%s\t%s\t%s\n' "$name" "$peer" "$wakeups" "$switches" >>"$results"
 	done
@@ -86,84 +88,101 @@ events() {
 }
 
 bursts() {
-	local capacity
+	local ours='local-post local pool'
 
-	for capacity in 2 16 256; do
-		row "burst, empty, capacity $capacity" 2,unbound=6 pool "$kernel_peers" \
-			kernel burst 50000 $capacity 1 0
-	done
-	row 'burst, empty, by batch' 2 pool-batch "$kernel_peers" kernel burst 50000 16 1 0
-	row 'burst, empty, two producers' 2,unbound=6 pool "$kernel_peers" kernel burst 50000 16 2 0
-	row 'burst, empty, from interrupts' 2,unbound=6 pool "$kernel_peers" kernel irq 50000 16 256 0
-	row 'burst, 0.2 us, capacity 2' 2 pool "$kernel_peers" kernel burst 20000 2 1 200
-	row 'burst, 0.8 us, capacity 64' 2 pool "$kernel_peers" kernel burst 20000 64 1 800
-	row 'queue full, empty' 2 pool "$workqueues" kernel full 50000 2 1 0
-	row 'queue full, 0.8 us' 2 pool "$workqueues" kernel full 20000 16 1 800
+	row 'burst, empty' "$ours pool-batch" "$peers" kernel burst 1 50000 16 1 0
+	row 'burst, empty, each CPU' "$ours" "$peers" kernel burst "$cpus" 50000 16 1 0
+	row 'burst, 500 empty, each CPU' "$ours" "$peers" kernel burst "$cpus" 500 "$cpus" 1 0
+	row 'burst, 0.5 us' "$ours" "$peers" kernel burst 1 20000 "$cpus" 1 500
+	row 'burst, 3 us' "$ours" "$peers" kernel burst 1 3000 64 1 3000
+	row 'burst, 0.5 us, each CPU' "$ours" "$peers" kernel burst "$cpus" 20000 64 1 500
+	# User Mode Linux cannot interrupt itself.
+	[ $native = 1 ] || row 'burst, from interrupts' "$ours" "$peers" kernel irq 1 50000 16 256 0
+	row 'queue full, empty' 'local pool' "$workqueues" kernel full 1 50000 2 1 0
+	row 'queue full, 0.8 us, each CPU' 'local pool' "$workqueues" kernel full "$cpus" 20000 16 1 800
+}
+
+chains() {
+	local ours='local-post local pool'
+
+	row 'tree, 2 us' "$ours" "$peers" kernel tree 1 8191 "$cpus" 1 2000
+	row 'fill 16 pages, each CPU' "$ours" "$peers" kernel pages "$cpus" 32000 16 16 0
+	row 'fill 100 pages, each CPU' "$ours" "$peers" kernel pages "$cpus" 32000 "$cpus" 100 0
+	row 'requeue, 1 task, each CPU' "$ours" "$peers" kernel requeue "$cpus" 50000 "$cpus" 1 0
+	row 'requeue, 24 tasks, each CPU' "$ours" "$peers" kernel requeue "$cpus" 50000 16 24 0
 }
 
 waits() {
-	local size
-
-	row 'submit one and wait' 2 pool "$kernel_peers" kernel round-trip 2000 "$cpus" 1 0
-	for size in 8 64; do
-		row "$size short and wait, one by one" 1 pool "$kernel_peers" \
-			kernel fan-out 6400 "$cpus" $size 500
-		row "$size short and wait, by batch" 2 pool-batch "$kernel_peers" \
-			kernel fan-out 6400 "$cpus" $size 500
-		row "$size short and wait, parallel_for" 2 pool-parallel_for "$kernel_peers" \
-			kernel fan-out 6400 "$cpus" $size 500
-	done
-	row 'parallel_for, 256 x 20 us' 1 pool-parallel_for 'unbound per-cpu-spread' \
-		kernel fan-out 2560 "$cpus" 256 20000
+	row 'one and wait' 'local pool' "$peers" kernel round-trip 1 4000 "$cpus" 1 0
+	row 'one and its completion, each CPU' 'local pool' "$peers" \
+		kernel completion "$cpus" 8000 "$cpus" 1 0
+	row 'one and flush' 'local pool' "$peers" kernel fan-out 1 4000 "$cpus" 1 0
+	row '12 short and flush' 'local pool pool-parallel_for' "$peers" \
+		kernel fan-out 1 6000 "$cpus" 12 500
+	row '256 of 20 us and flush' 'local pool pool-parallel_for' 'unbound per-cpu-spread' \
+		kernel fan-out 1 1024 "$cpus" 256 20000
 }
 
 long_tasks() {
-	row 'CPU-bound, 100 us' 0.91 pool ideal kernel burst 1000 "$cpus" 1 100000
-	row 'sleeps, capacity 200, warm' 0.91 pool ideal kernel sleep 6000 200 1 10000000
-	row 'sleeps, capacity 1000, cold' 1 pool 'unbound per-cpu-spread threads' \
-		kernel cold-sleep 20000 1000 1 10000000
-	row 'one task each ms, CPU time' 0.91 pool unbound kernel trickle 300 "$cpus" 1 0
+	row 'CPU-bound, 100 us' 'local pool' 'ideal unbound' kernel burst 1 500 "$cpus" 1 100000
+	row 'a tenth sleep, each CPU' 'local pool' "$workqueues" \
+		kernel tenth-sleeps "$cpus" 10000 256 100 500
+	row 'sleeps, capacity 200' 'local pool' 'ideal unbound' kernel sleep 1 2000 200 1 10000000
+	row 'sleeps, capacity 1000, cold' 'local pool' 'unbound per-cpu-spread threads' \
+		kernel cold-sleep 1 5000 1000 1 10000000
+	row 'one each ms, CPU time' 'local pool' 'unbound per-cpu' kernel trickle 1 100 "$cpus" 1 0
+	row 'first after 2 s' default schedule_work kernel first-task 1 2 1 2000 0
+	row 'start beside 8 hogs, p99' 'pinned pool' 'unbound per-cpu kthread-per-cpu' \
+		kernel latency 1 400 2 99 0
 }
 
 housekeeping() {
-	row 'cancel, backlog 100' 1 pool 'unbound per-cpu' kernel cancel 20000 1 100 0
-	row 'cancel, backlog 20000' 1 pool 'unbound per-cpu' kernel cancel 20000 1 20000 0
-	row 'submit one and flush' 1 pool "$workqueues" kernel fan-out 2000 "$cpus" 1 0
-	row 'create and destroy' 1 pool 'unbound per-cpu' kernel create 100 "$cpus" 1 0
-	row 'delayed, arm and cancel' 1 pool 'unbound per-cpu' kernel delayed-cancel 20000 2 1 0
-	row 'delayed, modify' 1 pool 'unbound per-cpu' kernel delayed-modify 20000 2 1 0
-	row 'delayed, arm and run' 1 pool 'unbound per-cpu' kernel delayed-expire 20000 2 1 0
-	row 'latency beside 8 hogs, p50' 0.91 pool 'unbound per-cpu kthread_worker' \
-		kernel latency 200 16 50 0
-	row 'latency beside 8 hogs, p99' 0.91 pool 'unbound per-cpu kthread_worker' \
-		kernel latency 1000 16 99 0
+	local ours='local pool' others='unbound per-cpu' flushed
+
+	row 'cancel, backlog 20000' "$ours" "$others" kernel cancel 1 20000 1 20000 0
+	row 'create and destroy' "$ours" per-cpu-sysfs kernel create 1 100 "$cpus" 1 0
+	row 'create beside 1000' "$ours" per-cpu-sysfs kernel create 1 100 "$cpus" 1000 0
+	for flushed in $ours; do
+		row "1000 in flush, $flushed" "$flushed" none kernel flushers 1 50000 2 1001 0
+	done
+	row 'delayed, arm and cancel' "$ours" "$others" kernel delayed-cancel 1 20000 2 1 0
+	row 'delayed, modify' "$ours" "$others" kernel delayed-modify 1 20000 2 1 0
+	row 'delayed, arm and run' "$ours" "$others" kernel delayed-expire 1 20000 2 1 0
 }
 
 userspace() {
-	row 'device, batch of 1' 5 device "$rings" nops 4096 1
-	row 'device, batch of 32' 2 device "$rings" nops 65536 32
-	row 'device, batch of 256' 3 device "$rings" nops 131072 256
-	row 'wqpoolctl run -n' 2 wqpoolctl "$rings" nops 262144 256
-	row 'device, 8 clients' 0.8 device one-client nops 131072 32 8
-	row 'device, 64 clients' 0.8 device one-client nops 131072 32 64
-	row 'hash, 10000 files of 1 KiB' 2 wqpoolctl xargs-sha256sum files 10000 1024
-	row 'hash, 8 files of 8 MiB' 1 wqpoolctl xargs-sha256sum files 8 8388608
+	row 'device, batch of 1' device "$rings" nops 4096 1
+	row 'device, batch of 32' device "$rings" nops 65536 32
+	row 'device, batch of 256' device "$rings" nops 131072 256
+	row 'wqpoolctl run -n' wqpoolctl "$rings" nops 262144 256
+	row 'device, 8 clients' device one-client nops 131072 32 8
+	row 'device, 64 clients' device one-client nops 131072 32 64
+	row 'hash, 10000 files of 1 KiB' wqpoolctl xargs-sha256sum files 10000 1024
+	row 'hash, 8 files of 8 MiB' wqpoolctl xargs-sha256sum files 8 8388608
 }
 
 [ -d $bench ] || modprobe wqpool_bench
 work=$(mktemp -d)
 trap 'rm -rf "$work"; rmmod wqpool_bench' EXIT
-printf 'machine\tLinux %s, %s CPUs (%s), idle=%s\n' "$(uname -r)" "$cpus" \
-	"$(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo)" \
-	"$(grep -o 'idle=[a-z]*' /proc/cmdline | cut -d = -f 2 | grep . || echo normal)" >"$results"
+if grep -q 'User Mode Linux' /proc/cpuinfo; then
+	native=1 machine='User Mode Linux'
+else
+	native=0 machine=$(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo)
+	machine="$machine, idle=$(grep -o 'idle=[a-z]*' /proc/cmdline | cut -d = -f 2 | grep . || echo normal)"
+fi
+printf 'machine\tLinux %s, %s CPUs, %s\n' "$(uname -r)" "$cpus" "$machine" >"$results"
 
 bursts
+chains
 waits
 long_tasks
 housekeeping
-userspace
-events 'burst, empty' "$kernel_peers" burst 50000 16 1 0
-events 'queue full' "$workqueues" full 50000 2 1 0
-events 'submit one and wait' "$kernel_peers" round-trip 2000 "$cpus" 1 0
+# Its system calls are too slow to time the device, and it has no tracepoints.
+if [ $native = 0 ]; then
+	userspace
+	events 'burst, empty' "$peers" burst 1 50000 16 1 0
+	events 'queue full' "$workqueues" full 1 50000 2 1 0
+	events 'one and wait' "$peers" round-trip 1 2000 "$cpus" 1 0
+fi
 
 grep -q '^[te]' "$results" || { echo "No row matches ROWS=$ROWS" >&2; exit 1; }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Turn samples into medians, spreads and ratios. The first contestant of a row is ours.
+# Turn samples into medians, spreads and ratios. Each contestant of ours gets a line.
 
 $1 == "machine" { machine = $2 }
 
@@ -9,11 +9,11 @@ $1 == "time" {
 	if (!($2 in row_of)) {
 		row_of[$2] = ++rows
 		name[rows] = $2
-		target[rows] = $5
 	}
 	r = row_of[$2]
 	if (!((r, $3) in samples))
 		contestant[r, ++contestants[r]] = $3
+	side[r, $3] = $5
 	# Kept sorted.
 	for (i = ++samples[r, $3]; i > 1 && sample[r, $3, i - 1] > $4 + 0; i--)
 		sample[r, $3, i] = sample[r, $3, i - 1]
@@ -33,20 +33,19 @@ function spread(r, who) {
 	return 100 * (quantile(r, who, 0.75) - quantile(r, who, 0.25)) / median(r, who)
 }
 
-function judge(r,    ours, i, n, goals, goal) {
-	ours = median(r, contestant[r, 1])
-	best[r] = contestant[r, 2]
-	for (i = 3; i <= contestants[r]; i++)
-		if (median(r, contestant[r, i]) < median(r, best[r]))
-			best[r] = contestant[r, i]
-	ratio[r] = median(r, best[r]) / ours
-	n = split(target[r], goals, ",")
-	least[r] = goals[1] + 0
-	met[r] = ratio[r] >= least[r]
-	for (i = 2; i <= n; i++) {
-		split(goals[i], goal, "=")
-		also[r] = also[r] sprintf("; %.1fx %s (%s)", median(r, goal[1]) / ours, goal[1], goal[2])
-		met[r] = met[r] && median(r, goal[1]) / ours >= goal[2] + 0
+function judge(r,    i, who) {
+	for (i = 1; i <= contestants[r]; i++) {
+		who = contestant[r, i]
+		if (side[r, who] == "peer" && (!best[r] || median(r, who) < median(r, best[r])))
+			best[r] = who
+	}
+	for (i = 1; i <= contestants[r] && side[r, contestant[r, i]] == "ours"; i++) {
+		who = contestant[r, i]
+		line_row[++lines] = r
+		line_who[lines] = who
+		ratio[lines] = median(r, best[r]) / median(r, who)
+		if ((r, "unbound") in samples)
+			to_unbound[lines] = sprintf("%.2f", median(r, "unbound") / median(r, who))
 	}
 }
 

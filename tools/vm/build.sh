@@ -25,7 +25,7 @@ build_modules() {
 	local suite kunit=()
 
 	for suite in "${suites[@]}"; do
-		[[ $suite != kunit/* ]] || kunit+=("${suite#kunit/}")
+		[[ $suite != kunit/* ]] || kunit+=("$(basename "${suite%@*}")")
 	done
 	step "building the modules" "$build/modules.log" make_modules "$build/modules" "$kdir" \
 		"${make_args[@]}" WQPOOL_KUNIT="${kunit[*]}" WQPOOL_DEBUG="$debug" WQPOOL_GCOV="$gcov"

@@ -3,7 +3,7 @@
  * wqpool: a capacity-limited pool of kernel threads.
  *
  * Documentation/driver-guide.rst shows the way in. Each call is documented
- * where it is defined, in kmod/pool/.
+ * where it is defined, in kmod/pool/ or kmod/features/.
  */
 #ifndef _LINUX_WQPOOL_H
 #define _LINUX_WQPOOL_H
@@ -14,12 +14,14 @@
 #include <linux/err.h>
 #include <linux/limits.h>
 #include <linux/list.h>
+#include <linux/spinlock_types.h>
 #include <linux/timer.h>
 #include <linux/types.h>
 
 struct cpumask;
 struct device;
 struct wqpool;
+struct wqpool_hooks;
 
 #define WQPOOL_UNLIMITED	UINT_MAX
 #define WQPOOL_MAX_WORKERS	4096U
@@ -36,6 +38,12 @@ struct wqpool;
  * @WQPOOL_SYSFS: root may change the pool's settings in sysfs
  * @WQPOOL_TIMING: measure queue waits and run times from the start
  * @WQPOOL_ORDERED: one task at a time, as queued: the capacity is 1 for good
+ * @WQPOOL_LOCAL: a queue for each CPU. A task starts where it was queued, unless
+ *	it would wait there while another CPU is idle
+ * @WQPOOL_PINNED: a queue for each CPU. A task starts only where it was queued,
+ *	and capacity, queue_depth and min_workers count for each CPU
+ *
+ * The last three exclude each other. With none of them, a pool has one queue.
  */
 enum wqpool_flags {
 	WQPOOL_NO_QUEUE		= BIT(0),
@@ -47,6 +55,8 @@ enum wqpool_flags {
 	WQPOOL_SYSFS		= BIT(6),
 	WQPOOL_TIMING		= BIT(7),
 	WQPOOL_ORDERED		= BIT(8),
+	WQPOOL_LOCAL		= BIT(9),
+	WQPOOL_PINNED		= BIT(10),
 };
 
 /**
@@ -55,16 +65,12 @@ enum wqpool_flags {
  */
 struct wqpool_task {
 	int (*fn)(struct wqpool_task *task);
-	/* private: see kmod/pool/pool.h */
-	atomic_long_t state;
-	union {
-		struct {
-			struct wqpool_task *next;
-			struct wqpool_task **pprev;
-		};
-		struct hlist_node armed_node;
-	};
-	u64 ticket;
+	/* private: see kmod/pool/task.h */
+	atomic64_t state;
+	struct list_head node;
+	const struct wqpool_hooks *hooks;
+	u32 ticket;
+	u32 epoch;
 	u64 queued_ns;
 	struct hlist_head waiters;
 };
@@ -84,7 +90,8 @@ struct wqpool_task {
  * @invoke_fn: the function that wqpool_invoke() runs
  * @nice: the workers' nice value, -20 to 19
  * @fifo_priority: 1 to 99 makes the workers %SCHED_FIFO; @nice must then be 0
- * @cpus: where the workers may run; copied. %NULL: any CPU that is not isolated
+ * @cpus: where the workers may run; copied. %NULL: any CPU that is not isolated,
+ *	and with %WQPOOL_PINNED those too
  * @stall_timeout_ms: run time after which a task is reported in the kernel
  *	log, or %WQPOOL_UNLIMITED. 0: 30000
  */
@@ -188,7 +195,7 @@ static inline void wqpool_task_init(struct wqpool_task *task, int (*fn)(struct w
 {
 	/* A running task may do this to itself while wqpool_wait() reads these two. */
 	WRITE_ONCE(task->fn, fn);
-	atomic_long_set(&task->state, 0);
+	atomic64_set(&task->state, 0);
 	INIT_HLIST_HEAD(&task->waiters);
 }
 
@@ -201,6 +208,9 @@ int __must_check wqpool_try_submit(struct wqpool *pool, struct wqpool_task *task
 unsigned int __must_check wqpool_submit_batch(struct wqpool *pool, struct wqpool_task *const *tasks,
 					      unsigned int count);
 bool wqpool_queue(struct wqpool *pool, struct wqpool_task *task);
+bool wqpool_queue_on(struct wqpool *pool, int cpu, struct wqpool_task *task);
+void wqpool_post(struct wqpool *pool, struct wqpool_task *task,
+		 int (*fn)(struct wqpool_task *task));
 int __must_check wqpool_invoke(struct wqpool *pool, void *arg);
 bool wqpool_pending(const struct wqpool_task *task);
 
@@ -262,6 +272,10 @@ bool wqpool_queue_delayed(struct wqpool *pool, struct wqpool_delayed_task *dtask
 			  unsigned long delay);
 bool wqpool_mod_delayed(struct wqpool *pool, struct wqpool_delayed_task *dtask,
 			unsigned long delay);
+bool wqpool_queue_delayed_on(struct wqpool *pool, int cpu, struct wqpool_delayed_task *dtask,
+			     unsigned long delay);
+bool wqpool_mod_delayed_on(struct wqpool *pool, int cpu, struct wqpool_delayed_task *dtask,
+			   unsigned long delay);
 bool wqpool_cancel_delayed(struct wqpool *pool, struct wqpool_delayed_task *dtask);
 bool wqpool_cancel_delayed_sync(struct wqpool *pool, struct wqpool_delayed_task *dtask);
 void wqpool_flush_delayed(struct wqpool *pool, struct wqpool_delayed_task *dtask);
@@ -275,7 +289,8 @@ unsigned long wqpool_delayed_remaining(struct wqpool *pool, struct wqpool_delaye
  */
 struct wqpool_group {
 	struct wqpool *pool;
-	/* private: all under the pool's lock */
+	/* private: */
+	raw_spinlock_t lock;
 	struct list_head queued;
 	struct list_head running;
 	struct hlist_head waiters;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The time from a submit in a hard interrupt to the start of its task, on a busy machine. */
+/* The time from a submit to the start of its task. */
+#include <linux/delay.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
 
@@ -15,6 +16,11 @@ struct source {
 	struct completion done;
 };
 
+static void note_start(struct job *job)
+{
+	job->ns = ktime_get_ns() - job->ns;
+}
+
 static int hog(void *unused)
 {
 	while (!kthread_should_stop()) {
@@ -29,7 +35,7 @@ static enum hrtimer_restart interrupt(struct hrtimer *timer)
 	struct source *source = container_of(timer, struct source, timer);
 	struct job *job = source->trial->jobs + source->next;
 
-	job->submit_ns = ktime_get_ns();
+	job->ns = ktime_get_ns();
 	peer_submit(source->trial, job, 1);
 	if (++source->next == source->trial->tasks) {
 		complete(&source->done);
@@ -52,7 +58,7 @@ static int take_percentile(struct trial *trial)
 	if (!waits)
 		return -ENOMEM;
 	for (i = 0; i < trial->tasks; i++)
-		waits[i] = trial->jobs[i].start_ns - trial->jobs[i].submit_ns;
+		waits[i] = trial->jobs[i].ns;
 	sort(waits, trial->tasks, sizeof(*waits), compare_u64, NULL);
 	/* The caller divides by the number of tasks. */
 	trial->elapsed_ns = waits[(trial->tasks - 1) * min(trial->size, 100U) / 100] * trial->tasks;
@@ -60,7 +66,7 @@ static int take_percentile(struct trial *trial)
 	return 0;
 }
 
-/* The result is the percentile that size names. */
+/* From a hard interrupt, on a busy machine. The result is the percentile that size names. */
 int bench_latency(struct trial *trial)
 {
 	struct source source = { .trial = trial };
@@ -74,6 +80,7 @@ int bench_latency(struct trial *trial)
 		if (err)
 			goto stop_hogs;
 	}
+	trial->body = note_start;
 	init_completion(&source.done);
 	hrtimer_setup_on_stack(&source.timer, interrupt, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	meter_start(trial);
@@ -87,5 +94,31 @@ int bench_latency(struct trial *trial)
 stop_hogs:
 	while (count--)
 		kthread_stop(hogs[count]);
+	return err;
+}
+
+static int submit_after_rests(struct producer *producer)
+{
+	for (struct job *job = producer->jobs; job < producer->jobs + producer->count; job++) {
+		/* The first only makes sure that the contestant has been used before. */
+		if (job != producer->jobs)
+			msleep(producer->trial->size);
+		job->ns = ktime_get_ns();
+		peer_submit(producer->trial, job, 1);
+		peer_wait(producer->trial, job);
+	}
+	return 0;
+}
+
+/* The second of two tasks, with size milliseconds of rest between them. */
+int bench_first_task(struct trial *trial)
+{
+	int err;
+
+	if (trial->tasks != 2 || trial->producers != 1)
+		return -EINVAL;
+	trial->body = note_start;
+	err = run_producers(trial, submit_after_rests);
+	trial->elapsed_ns = trial->jobs[1].ns * trial->tasks;
 	return err;
 }

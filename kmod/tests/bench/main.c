@@ -2,7 +2,7 @@
 /*
  * The kernel side of tools/bench/run.sh. Write
  *
- *	SCENARIO PEER TASKS CAPACITY SIZE WORK_NS
+ *	SCENARIO PEER PRODUCERS TASKS CAPACITY SIZE WORK_NS
  *
  * to the parameter "trial", and read back nanoseconds for each task. With the
  * parameter "count" set, wake-ups and context switches for each 1,000 tasks follow.
@@ -15,8 +15,12 @@
 #define MAX_TASKS 2000000
 
 #define PEERS_UP_TO(peer)	GENMASK(peer, 0)
-#define QUEUES			(BIT(PEER_POOL) | GENMASK(PEER_SPREAD, PEER_UNBOUND))
-#define ATOMIC_SUBMITTERS	(QUEUES | BIT(PEER_KTHREAD_WORKER))
+#define POOLS			(BIT(PEER_POOL) | BIT(PEER_LOCAL) | BIT(PEER_PINNED))
+#define QUEUES			(POOLS | GENMASK(PEER_SYSFS, PEER_UNBOUND))
+#define AWAITABLE		(QUEUES | BIT(PEER_KTHREAD_WORKER) | BIT(PEER_KTHREAD_PERCPU))
+#define ATOMIC_SUBMITTERS	(AWAITABLE | BIT(PEER_POSTED))
+#define SHARED			(BIT(PEER_DEFAULT) | BIT(PEER_SYSTEM))
+#define PRIVATE_UP_TO(peer)	(PEERS_UP_TO(peer) & ~SHARED)
 
 struct scenario {
 	const char *name;
@@ -29,16 +33,23 @@ struct scenario {
 };
 
 static const struct scenario scenarios[] = {
-	{ "burst", bench_burst, PEERS_UP_TO(PEER_IDEAL) },
+	{ "burst", bench_burst, PRIVATE_UP_TO(PEER_IDEAL) },
 	{ "irq", bench_irq_burst, ATOMIC_SUBMITTERS },
 	{ "full", bench_burst, QUEUES, .bounded = true },
-	{ "round-trip", bench_round_trip, ATOMIC_SUBMITTERS },
-	{ "fan-out", bench_fan_out, PEERS_UP_TO(PEER_KTHREAD_WORKER) },
-	{ "sleep", bench_burst, PEERS_UP_TO(PEER_THREADS), .sleeps = true },
-	{ "cold-sleep", bench_burst, PEERS_UP_TO(PEER_THREADS), .sleeps = true, .cold = true },
+	{ "round-trip", bench_round_trip, AWAITABLE },
+	{ "completion", bench_completion, ATOMIC_SUBMITTERS },
+	{ "pages", bench_pages, ATOMIC_SUBMITTERS },
+	{ "requeue", bench_requeue, ATOMIC_SUBMITTERS },
+	{ "tree", bench_tree, ATOMIC_SUBMITTERS },
+	{ "fan-out", bench_fan_out, PRIVATE_UP_TO(PEER_KTHREAD_PERCPU) },
+	{ "sleep", bench_sleep, PRIVATE_UP_TO(PEER_THREADS), .sleeps = true },
+	{ "cold-sleep", bench_sleep, PRIVATE_UP_TO(PEER_THREADS), .sleeps = true, .cold = true },
+	{ "tenth-sleeps", bench_tenth_sleeps, ATOMIC_SUBMITTERS },
+	{ "first-task", bench_first_task, SHARED, .cold = true },
+	{ "flushers", bench_flushers, POOLS },
 	{ "trickle", bench_trickle, ATOMIC_SUBMITTERS },
 	{ "cancel", bench_cancel, QUEUES },
-	{ "create", bench_create, ATOMIC_SUBMITTERS },
+	{ "create", bench_create, AWAITABLE, .cold = true },
 	{ "latency", bench_latency, ATOMIC_SUBMITTERS, .urgent = true, .cold = true },
 	{ "delayed-cancel", bench_delayed_cancel, QUEUES },
 	{ "delayed-modify", bench_delayed_modify, QUEUES },
@@ -49,10 +60,17 @@ static const char * const peer_names[] = {
 	[PEER_POOL] = "pool",
 	[PEER_BATCH] = "pool-batch",
 	[PEER_PARALLEL_FOR] = "pool-parallel_for",
+	[PEER_LOCAL] = "local",
+	[PEER_POSTED] = "local-post",
+	[PEER_PINNED] = "pinned",
+	[PEER_DEFAULT] = "default",
 	[PEER_UNBOUND] = "unbound",
 	[PEER_PERCPU] = "per-cpu",
 	[PEER_SPREAD] = "per-cpu-spread",
+	[PEER_SYSFS] = "per-cpu-sysfs",
+	[PEER_SYSTEM] = "schedule_work",
 	[PEER_KTHREAD_WORKER] = "kthread_worker",
+	[PEER_KTHREAD_PERCPU] = "kthread-per-cpu",
 	[PEER_THREADS] = "threads",
 	[PEER_IDEAL] = "ideal",
 };
@@ -121,14 +139,15 @@ static const struct scenario *parse(const char *line, struct trial *trial)
 	unsigned int work_ns;
 	int peer;
 
-	if (sscanf(line, "%31s %31s %u %u %u %u", name, peer_name, &trial->tasks, &trial->capacity,
-		   &trial->size, &work_ns) != 6)
+	if (sscanf(line, "%31s %31s %u %u %u %u %u", name, peer_name, &trial->producers,
+		   &trial->tasks, &trial->capacity, &trial->size, &work_ns) != 7)
 		return NULL;
 	while (strcmp(scenario->name, name))
 		if (++scenario == scenarios + ARRAY_SIZE(scenarios))
 			return NULL;
 	peer = match_string(peer_names, ARRAY_SIZE(peer_names), peer_name);
-	if (peer < 0 || !(scenario->peers & BIT(peer)) || !trial->tasks ||
+	if (peer < 0 || !(scenario->peers & BIT(peer)) || !trial->producers ||
+	    trial->producers > min(trial->tasks, num_online_cpus()) ||
 	    trial->tasks > MAX_TASKS || !trial->capacity || !trial->size)
 		return NULL;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The contestants, behind one set of calls. */
-#include <linux/delay.h>
+#include <linux/slab.h>
 
 #include "bench.h"
 
@@ -11,11 +11,12 @@
 
 void bench_compute(unsigned long loops)
 {
-	u64 value = loops;
+	unsigned long value = loops;
 
 	while (loops--) {
-		value = value * 6364136223846793005ULL + 1;
-		OPTIMIZER_HIDE_VAR(value);
+		value = value * 1103515245 + 1;
+		/* Not OPTIMIZER_HIDE_VAR(), with which the whole loop can be deleted. */
+		asm volatile("" : "+r" (value));
 	}
 }
 
@@ -23,13 +24,11 @@ static __always_inline void run(struct job *job)
 {
 	struct trial *trial = job->trial;
 
-	if (trial->urgent)
-		job->start_ns = ktime_get_ns();
+	job->runs++;
 	if (trial->loops)
 		bench_compute(trial->loops);
-	if (trial->sleep_us)
-		usleep_range(trial->sleep_us, trial->sleep_us + 50);
-	job->runs++;
+	if (trial->body)
+		trial->body(job);
 }
 
 void job_run(struct job *job)
@@ -73,11 +72,11 @@ static int index_fn(unsigned long index, void *jobs)
 void job_init(struct trial *trial, struct job *job)
 {
 	*job = (struct job){ .trial = trial };
-	if (trial->peer <= PEER_PARALLEL_FOR)
+	if (trial->peer <= LAST_POOL)
 		wqpool_task_init(&job->task, task_fn);
-	else if (trial->peer <= PEER_SPREAD)
+	else if (trial->peer <= LAST_WORKQUEUE)
 		INIT_WORK(&job->work, work_fn);
-	else if (trial->peer == PEER_KTHREAD_WORKER)
+	else if (trial->peer <= PEER_KTHREAD_PERCPU)
 		kthread_init_work(&job->kwork, kwork_fn);
 }
 
@@ -88,8 +87,13 @@ static int create_pool(struct trial *trial)
 		.fifo_priority = trial->urgent ? FIFO_PRIORITY : 0,
 		.min_workers = trial->urgent ? trial->capacity : 0,
 	};
-	struct wqpool *pool = wqpool_create(&config, "bench");
+	struct wqpool *pool;
 
+	if (trial->peer == PEER_LOCAL || trial->peer == PEER_POSTED)
+		config.flags = WQPOOL_LOCAL;
+	else if (trial->peer == PEER_PINNED)
+		config.flags = WQPOOL_PINNED;
+	pool = trial->peer == PEER_DEFAULT ? wqpool_default() : wqpool_create(&config, "bench");
 	if (IS_ERR(pool))
 		return PTR_ERR(pool);
 	trial->pool = pool;
@@ -99,48 +103,76 @@ static int create_pool(struct trial *trial)
 static int create_wq(struct trial *trial)
 {
 	unsigned int flags = trial->peer == PEER_UNBOUND ? WQ_UNBOUND : WQ_PERCPU;
+	static unsigned int serial;
 
-	trial->wq = alloc_workqueue("bench", flags | (trial->urgent ? WQ_HIGHPRI : 0),
-				    min_t(unsigned int, trial->capacity, WQ_MAX_ACTIVE));
+	if (trial->peer == PEER_SYSTEM)
+		return 0;
+	flags |= (trial->urgent ? WQ_HIGHPRI : 0) | (trial->peer == PEER_SYSFS ? WQ_SYSFS : 0);
+	trial->wq = alloc_workqueue("bench%u", flags,
+				    min_t(unsigned int, trial->capacity, WQ_MAX_ACTIVE), serial++);
 	trial->next_cpu = cpumask_first(cpu_online_mask);
 	sema_init(&trial->room, trial->capacity + QUEUE_DEPTH);
 	return trial->wq ? 0 : -ENOMEM;
 }
 
-static int create_kthread_worker(struct trial *trial)
+static int create_kthread_workers(struct trial *trial)
 {
-	struct kthread_worker *kworker = kthread_run_worker(0, "bench");
+	struct kthread_worker *kworker = NULL;
+	unsigned int cpu;
 
-	if (IS_ERR(kworker))
-		return PTR_ERR(kworker);
-	if (trial->urgent)
-		sched_set_fifo(kworker->task);
-	trial->kworker = kworker;
+	trial->kworkers = kcalloc(nr_cpu_ids, sizeof(*trial->kworkers), GFP_KERNEL);
+	if (!trial->kworkers)
+		return -ENOMEM;
+	for_each_online_cpu(cpu) {
+		if (trial->peer == PEER_KTHREAD_PERCPU)
+			kworker = kthread_run_worker_on_cpu(cpu, 0, "bench/%u");
+		else if (!kworker)
+			kworker = kthread_run_worker(0, "bench");
+		if (IS_ERR(kworker))
+			return PTR_ERR(kworker);
+		if (trial->urgent)
+			sched_set_fifo(kworker->task);
+		trial->kworkers[cpu] = kworker;
+	}
 	return 0;
+}
+
+static void for_each_kthread_worker(struct trial *trial, void (*fn)(struct kthread_worker *))
+{
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu) {
+		if (trial->kworkers[cpu])
+			fn(trial->kworkers[cpu]);
+		if (trial->peer == PEER_KTHREAD_WORKER)
+			break;
+	}
 }
 
 int peer_create(struct trial *trial)
 {
-	if (trial->peer <= PEER_PARALLEL_FOR)
+	if (trial->peer <= LAST_POOL)
 		return create_pool(trial);
-	if (trial->peer <= PEER_SPREAD)
+	if (trial->peer <= LAST_WORKQUEUE)
 		return create_wq(trial);
-	if (trial->peer == PEER_KTHREAD_WORKER)
-		return create_kthread_worker(trial);
+	if (trial->peer <= PEER_KTHREAD_PERCPU)
+		return create_kthread_workers(trial);
 	sema_init(&trial->room, trial->capacity);
 	return 0;
 }
 
 void peer_destroy(struct trial *trial)
 {
-	wqpool_destroy(trial->pool);
+	if (trial->peer != PEER_DEFAULT)
+		wqpool_destroy(trial->pool);
 	if (trial->wq)
 		destroy_workqueue(trial->wq);
-	if (trial->kworker)
-		kthread_destroy_worker(trial->kworker);
+	if (trial->kworkers)
+		for_each_kthread_worker(trial, kthread_destroy_worker);
+	kfree(trial->kworkers);
 	trial->pool = NULL;
 	trial->wq = NULL;
-	trial->kworker = NULL;
+	trial->kworkers = NULL;
 }
 
 static int next_cpu(struct trial *trial)
@@ -187,11 +219,18 @@ void peer_submit(struct trial *trial, struct job *jobs, unsigned int count)
 
 	switch (trial->peer) {
 	case PEER_POOL:
+	case PEER_LOCAL:
+	case PEER_PINNED:
+	case PEER_DEFAULT:
 		for (job = jobs; job < end; job++)
 			if (!trial->bounded)
 				wqpool_queue(trial->pool, &job->task);
 			else if (wqpool_submit(trial->pool, &job->task))
 				break;
+		break;
+	case PEER_POSTED:
+		for (job = jobs; job < end; job++)
+			wqpool_post(trial->pool, &job->task, task_fn);
 		break;
 	case PEER_BATCH:
 		submit_batch(trial, jobs, count);
@@ -202,15 +241,21 @@ void peer_submit(struct trial *trial, struct job *jobs, unsigned int count)
 	case PEER_UNBOUND:
 	case PEER_PERCPU:
 	case PEER_SPREAD:
+	case PEER_SYSFS:
 		for (job = jobs; job < end; job++) {
 			if (trial->bounded)
 				down(&trial->room);
 			queue_work_on(next_cpu(trial), trial->wq, &job->work);
 		}
 		break;
-	case PEER_KTHREAD_WORKER:
+	case PEER_SYSTEM:
 		for (job = jobs; job < end; job++)
-			kthread_queue_work(trial->kworker, &job->kwork);
+			schedule_work(&job->work);
+		break;
+	case PEER_KTHREAD_WORKER:
+	case PEER_KTHREAD_PERCPU:
+		for (job = jobs; job < end; job++)
+			kthread_queue_work(trial->kworkers[raw_smp_processor_id()], &job->kwork);
 		break;
 	case PEER_THREADS:
 		for (job = jobs; job < end; job++)
@@ -227,9 +272,9 @@ void peer_wait(struct trial *trial, struct job *job)
 {
 	if (trial->pool)
 		wqpool_wait(trial->pool, &job->task);
-	else if (trial->wq)
+	else if (trial->peer <= LAST_WORKQUEUE)
 		flush_work(&job->work);
-	else if (trial->kworker)
+	else if (trial->kworkers)
 		kthread_flush_work(&job->kwork);
 }
 
@@ -261,8 +306,11 @@ void peer_flush(struct trial *trial)
 		wqpool_flush(trial->pool);
 	else if (trial->wq)
 		__flush_workqueue(trial->wq);
-	else if (trial->kworker)
-		kthread_flush_worker(trial->kworker);
+	else if (trial->kworkers && (current->flags & PF_NO_SETAFFINITY))
+		/* A producer, which has used no other. */
+		kthread_flush_worker(trial->kworkers[raw_smp_processor_id()]);
+	else if (trial->kworkers)
+		for_each_kthread_worker(trial, kthread_flush_worker);
 	else if (trial->peer == PEER_THREADS)
 		join_threads(trial);
 }

@@ -6,6 +6,9 @@
  * An op is one call on a probe or its pool, which a case can make from a thread
  * of its own, from a hard interrupt, or from inside a run. However a case ends,
  * the fixture releases the probes, joins the threads and destroys the pools.
+ *
+ * The parameter "kind" picks the kind of the pools that a case asks for. With a queue
+ * for each CPU, the case and its threads stay on one, so that they meet one queue.
  */
 #ifndef WQPOOL_TEST_HARNESS_H
 #define WQPOOL_TEST_HARNESS_H
@@ -39,6 +42,35 @@
 #define EXPECT_STAT(test, pool, field, value) KUNIT_EXPECT_EQ(test, STAT(pool, field), value)
 #define AWAIT_STAT(test, pool, field, value) AWAIT(test, STAT(pool, field) == (value))
 
+static char *kind = "single";
+module_param(kind, charp, 0444);
+MODULE_PARM_DESC(kind, "single, ordered, local or pinned");
+
+#define POOL_KINDS (WQPOOL_ORDERED | WQPOOL_LOCAL | WQPOOL_PINNED)
+
+static inline unsigned int kind_flag(void)
+{
+	return !strcmp(kind, "ordered") ? WQPOOL_ORDERED : !strcmp(kind, "local") ? WQPOOL_LOCAL :
+	       !strcmp(kind, "pinned") ? WQPOOL_PINNED : 0;
+}
+
+static inline bool kind_is_per_cpu(void)
+{
+	return kind_flag() & (WQPOOL_LOCAL | WQPOOL_PINNED);
+}
+
+/* How many times over a pool has its min_workers. */
+static inline unsigned int nr_reserves(void)
+{
+	return kind_flag() == WQPOOL_PINNED ? num_online_cpus() : 1;
+}
+
+static inline void stay_on_one_queue(struct task_struct *thread)
+{
+	if (kind_is_per_cpu())
+		set_cpus_allowed_ptr(thread, cpumask_of(0));
+}
+
 struct fixture {
 	struct wqpool *pools[MAX_POOLS];
 	struct list_head probes;
@@ -71,6 +103,7 @@ struct probe {
 	/* Of the last run: */
 	int order;			/* its place among the case's starts, from 1 */
 	long result;			/* of body */
+	int cpu;
 	struct task_struct *worker;
 };
 
@@ -111,10 +144,22 @@ static inline struct wqpool *adopt_pool(struct kunit *test, struct wqpool *pool)
 	return pool;
 }
 
+/* Only a pool of capacity 1 is made ordered. */
 static inline struct wqpool *make_pool(struct kunit *test, const struct wqpool_config *config)
 {
-	return adopt_pool(test, wqpool_create(config, "kunit"));
+	struct wqpool_config of_kind = config ? *config : (struct wqpool_config){};
+
+	if (!(of_kind.flags & POOL_KINDS) && (kind_is_per_cpu() || of_kind.capacity == 1))
+		of_kind.flags |= kind_flag();
+	/* Or else other CPUs would help, and add workers, whenever the host holds this one up. */
+	if (kind_flag() == WQPOOL_LOCAL && !(config && (config->flags & POOL_KINDS)))
+		of_kind.cpus = of_kind.cpus ?: cpumask_of(0);
+	return adopt_pool(test, wqpool_create(config || kind_flag() ? &of_kind : NULL, "kunit"));
 }
+
+/* For a case that is about one queue, or one that can be resized, whatever the kind. */
+#define new_single_pool(test, ...) \
+	adopt_pool(test, wqpool_create(&(struct wqpool_config){ __VA_ARGS__ }, "kunit"))
 
 #define new_pool(test, ...) make_pool(test, &(struct wqpool_config){ __VA_ARGS__ })
 
@@ -163,6 +208,7 @@ static inline void probe_note_start(struct probe *p)
 		put_task_struct(last);
 	if (starts(p) != runs(p))
 		p->reentered = true;
+	p->cpu = raw_smp_processor_id();
 	p->order = atomic_inc_return(&f->starts);
 }
 
@@ -309,6 +355,7 @@ static inline int call_thread(void *data)
 {
 	struct call *call = data;
 
+	stay_on_one_queue(current);
 	allow_signal(SIGUSR1);
 	complete_all(&call->entered);
 	call->result = call->op(call->probe);
@@ -388,6 +435,7 @@ static inline int fixture_init(struct kunit *test)
 	INIT_LIST_HEAD(&f->calls);
 	init_waitqueue_head(&f->released);
 	test->priv = f;
+	stay_on_one_queue(current);
 	return 0;
 }
 
@@ -424,7 +472,10 @@ static inline void fixture_exit(struct kunit *test)
 	}
 }
 
-#define POOL_SUITE(_name, _cases)			\
+/* The runner repeats a suite that is declared with this on each kind of pool. */
+#define POOL_SUITE(_name, _cases) FIXTURE_SUITE(_name, _cases)
+
+#define FIXTURE_SUITE(_name, _cases)			\
 	static struct kunit_suite pool_suite = {	\
 		.name = "wqpool_" _name,		\
 		.init = fixture_init,			\

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A real-time thread holds the last CPU. What does not need that CPU must go on. */
-#include "ops.h"
+#include "cpus.h"
 #include "pool/pool.h"
 
 static const struct cpumask *last_cpu(void)
@@ -63,7 +63,7 @@ static void spawning_does_not_wait_for_the_hog(struct kunit *test)
 	p = new_probe(test, new_pool_on_last_cpu(test));
 	start_hog(test);
 	enqueue(test, p);
-	AWAIT(test, !work_busy(&p->pool->spawn_work.work));
+	AWAIT(test, !work_busy(&p->pool->shards[0]->spawn_work.work));
 	KUNIT_EXPECT_GE(test, STAT(p->pool, spawned), 1);
 	KUNIT_EXPECT_EQ(test, starts(p), 0);
 }
@@ -75,7 +75,7 @@ static void joining_does_not_wait_for_the_hog(struct kunit *test)
 	need_a_cpu_to_hog(test);
 	p = new_probe(test, new_pool_on_last_cpu(test));
 	finish(test, enqueue(test, p));
-	AWAIT_STAT(test, p->pool, idle, 1);
+	AWAIT_STAT(test, p->pool, idle, STAT(p->pool, workers));
 	start_hog(test);
 	KUNIT_EXPECT_EQ(test, result_of(test, in_thread(test, op_destroy, p)), 1);
 }
@@ -85,7 +85,8 @@ static void worker_that_is_woken_behind_the_hog_is_replaced(struct kunit *test)
 	struct probe *p;
 
 	need_a_cpu_to_hog(test);
-	p = new_probe(test, new_pool(test, .capacity = 1, .min_workers = 1, .fifo_priority = 1));
+	p = new_probe(test, new_single_pool(test, .capacity = 1, .min_workers = 1,
+					    .fifo_priority = 1));
 	finish(test, enqueue(test, p));
 	AWAIT_STAT(test, p->pool, idle, 1);
 	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(p->worker, last_cpu()), 0);
@@ -112,8 +113,8 @@ static void worker_that_loses_its_cpu_hands_the_backlog_over(struct kunit *test)
 	struct probe *p;
 
 	need_a_cpu_to_hog(test);
-	pool = new_pool(test, .capacity = 2, .min_workers = 2, .fifo_priority = 1,
-			.flags = WQPOOL_NO_SPIN);
+	pool = new_single_pool(test, .capacity = 2, .min_workers = 2, .fifo_priority = 1,
+			       .flags = WQPOOL_NO_SPIN);
 	p = occupy(test, pool);
 	worker = kthread_data(p->worker);
 	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(p->worker, last_cpu()), 0);
@@ -125,7 +126,26 @@ static void worker_that_loses_its_cpu_hands_the_backlog_over(struct kunit *test)
 	AWAIT(test, runs(p) == 2);
 }
 
+static void local_task_leaves_the_hog_and_pinned_one_stays(struct kunit *test)
+{
+	struct probe *local, *pinned;
+
+	need_a_cpu_to_hog(test);
+	local = new_probe(test, new_pool(test, .flags = WQPOOL_LOCAL, .capacity = 1,
+					 .fifo_priority = 1));
+	pinned = new_probe(test, new_pool(test, .flags = WQPOOL_PINNED, .fifo_priority = 1));
+	/* Leave a worker and the only slot there. */
+	finish(test, enqueue_on(test, LAST, local));
+	start_hog(test);
+	enqueue_on(test, LAST, pinned);
+	finish(test, enqueue_on(test, LAST, local));
+	KUNIT_EXPECT_NE(test, local->cpu, LAST);
+	settle();
+	KUNIT_EXPECT_EQ(test, starts(pinned), 0);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(local_task_leaves_the_hog_and_pinned_one_stays),
 	KUNIT_CASE(spawning_does_not_wait_for_the_hog),
 	KUNIT_CASE(joining_does_not_wait_for_the_hog),
 	KUNIT_CASE(worker_that_is_woken_behind_the_hog_is_replaced),

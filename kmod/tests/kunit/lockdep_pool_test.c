@@ -15,5 +15,5 @@ static struct kunit_case cases[] = {
 	{}
 };
 
-POOL_SUITE("lockdep_pool", cases);
+FIXTURE_SUITE("lockdep_pool", cases);
 MODULE_DESCRIPTION("Test that lockdep sees flushes of a wqpool");

@@ -16,5 +16,5 @@ static struct kunit_case cases[] = {
 	{}
 };
 
-POOL_SUITE("lockdep_task", cases);
+FIXTURE_SUITE("lockdep_task", cases);
 MODULE_DESCRIPTION("Test that lockdep sees waits for a wqpool task");

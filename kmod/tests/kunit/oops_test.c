@@ -113,8 +113,8 @@ static void min_workers_are_restored(struct kunit *test)
 
 	release(start(test, doomed(new_probe(test, pool))));
 	AWAIT_STAT(test, pool, oopsed, 1);
-	AWAIT_STAT(test, pool, idle, 2);
-	EXPECT_STAT(test, pool, spawned, 3);
+	AWAIT_STAT(test, pool, idle, 2 * nr_reserves());
+	EXPECT_STAT(test, pool, spawned, 2 * nr_reserves() + 1);
 }
 
 static void requeued_run_follows_the_dead_one(struct kunit *test)
@@ -202,7 +202,24 @@ static void invoked_function_may_die(struct kunit *test)
 	EXPECT_STAT(test, pool, oopsed, 1);
 }
 
+static void posted_task_dies_among_others(struct kunit *test)
+{
+	struct wqpool_task *tasks = zalloc(test, 600 * sizeof(*tasks));
+	struct probe *p = new_probe(test, new_watched_pool(test, 1));
+
+	for (int i = 0; i < 600; i++) {
+		wqpool_post(p->pool, &tasks[i], succeed);
+		if (i == 555)
+			wqpool_post(p->pool, &p->task, die_once);
+	}
+	drain(test, p->pool);
+	KUNIT_EXPECT_EQ(test, atomic_read_acquire(&report.calls), 1);
+	KUNIT_EXPECT_PTR_EQ(test, report.task, &p->task);
+	EXPECT_STAT(test, p->pool, completed, 601);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(posted_task_dies_among_others),
 	KUNIT_CASE(oops_is_reported_and_the_pool_goes_on),
 	KUNIT_CASE(every_dead_worker_is_replaced),
 	KUNIT_CASE(min_workers_are_restored),

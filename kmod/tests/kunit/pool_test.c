@@ -51,7 +51,10 @@ static void bad_configs_are_refused(struct kunit *test)
 		{ .capacity = WQPOOL_UNLIMITED - 1 },
 		{ .capacity = 2, .min_workers = 3 },
 		{ .capacity = WQPOOL_UNLIMITED, .min_workers = WQPOOL_UNLIMITED },
-		{ .flags = WQPOOL_ORDERED << 1 },
+		{ .flags = WQPOOL_PINNED << 1 },
+		{ .flags = WQPOOL_LOCAL | WQPOOL_PINNED },
+		{ .flags = WQPOOL_LOCAL | WQPOOL_ORDERED },
+		{ .flags = WQPOOL_PINNED | WQPOOL_ORDERED },
 		{ .flags = 1U << 31 },
 		{ .flags = WQPOOL_NO_QUEUE, .queue_depth = 1 },
 		{ .nice = MAX_NICE + 1 },
@@ -98,6 +101,17 @@ static void taken_names_get_a_suffix(struct kunit *test)
 	}
 }
 
+static void suffix_is_the_lowest_that_is_free(struct kunit *test)
+{
+	struct wqpool *first = adopt_pool(test, wqpool_create(NULL, "twin"));
+
+	adopt_pool(test, wqpool_create(NULL, "twin.1"));
+	KUNIT_EXPECT_STREQ(test, wqpool_name(adopt_pool(test, wqpool_create(NULL, "twin"))),
+			   "twin.2");
+	destroy_pool(test->priv, first);
+	KUNIT_EXPECT_STREQ(test, wqpool_name(adopt_pool(test, wqpool_create(NULL, "twin"))), "twin");
+}
+
 static void default_pool_is_shared_and_fixed(struct kunit *test)
 {
 	struct wqpool *pool = wqpool_default();
@@ -132,11 +146,11 @@ static void capacity_is_reached_and_never_passed(struct kunit *test)
 
 static void growth_starts_queued_tasks(struct kunit *test)
 {
-	struct wqpool *pool = new_pool(test, .capacity = 1, .idle_timeout_ms = HOUR_MS);
+	struct wqpool *pool = new_pool(test, .capacity = 2, .idle_timeout_ms = HOUR_MS);
 
 	for (int i = 0; i < 5; i++)
 		enqueue(test, hold(new_probe(test, pool)));
-	AWAIT_STAT(test, pool, busy, 1);
+	AWAIT_STAT(test, pool, busy, 2);
 	KUNIT_EXPECT_EQ(test, wqpool_resize(pool, 4), 0);
 	AWAIT_STAT(test, pool, busy, 4);
 	KUNIT_EXPECT_EQ(test, wqpool_resize(pool, WQPOOL_UNLIMITED), 0);
@@ -146,9 +160,10 @@ static void growth_starts_queued_tasks(struct kunit *test)
 
 static void growth_admits_sleepers(struct kunit *test)
 {
-	struct wqpool *pool = new_pool(test, .capacity = 1, .flags = WQPOOL_NO_QUEUE);
+	struct wqpool *pool = new_pool(test, .capacity = 2, .flags = WQPOOL_NO_QUEUE);
 	struct call *calls[5];
 
+	KUNIT_ASSERT_EQ(test, wqpool_resize(pool, 1), 0);
 	occupy(test, pool);
 	for (int i = 0; i < ARRAY_SIZE(calls); i++)
 		calls[i] = sleeper(test, op_submit, hold(new_probe(test, pool)));
@@ -418,6 +433,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(name_has_limits),
 	KUNIT_CASE(name_is_made_fit_for_a_path),
 	KUNIT_CASE(taken_names_get_a_suffix),
+	KUNIT_CASE(suffix_is_the_lowest_that_is_free),
 	KUNIT_CASE(default_pool_is_shared_and_fixed),
 	KUNIT_CASE(capacity_is_reached_and_never_passed),
 	KUNIT_CASE(growth_starts_queued_tasks),

@@ -165,7 +165,7 @@ static void bursts_of_sleepers_all_start(struct kunit *test)
 	expect_work_conserving(test, WQPOOL_FREEZABLE);
 }
 
-/* Empty tasks have a worker stand by, and it must come back when the others block. */
+/* Empty tasks teach a pool that one worker is enough, which must not hold when they block. */
 static void sleepers_behind_a_flood_all_start(struct kunit *test)
 {
 	const int flood = 1000;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Thread creation that fails or stalls. */
-#include "ops.h"
+#include "cpus.h"
 #include "pool/pool.h"
 
 #ifndef WQPOOL_DEBUG
@@ -92,7 +92,7 @@ static void failure_among_several_spawns_is_retried(struct kunit *test)
 				       .stall_timeout_ms = WQPOOL_UNLIMITED);
 	struct wqpool_task *batch[3];
 
-	/* A first submit shows the lock-free path its room, so that the batch arrives whole. */
+	/* A first submit gets the shard credit, so that the batch arrives whole. */
 	KUNIT_ASSERT_EQ(test, op_submit(hold(new_probe(test, pool))), 0);
 	/* With 16 running, it starts three at once. */
 	for (int i = 1; i < 16; i++)
@@ -109,15 +109,17 @@ static void failure_among_several_spawns_is_retried(struct kunit *test)
 /* As a worker does while it lets the spawner have its CPU. The resize makes the pool look. */
 static void feign_searchers(struct wqpool *pool, int change)
 {
-	raw_spin_lock_irq(&pool->lock);
-	WRITE_ONCE(pool->searching, pool->searching + change);
-	raw_spin_unlock_irq(&pool->lock);
+	struct wqpool_shard *shard = pool->shards[0];
+
+	raw_spin_lock_irq(&shard->lock);
+	WRITE_ONCE(shard->searching, shard->searching + change);
+	raw_spin_unlock_irq(&shard->lock);
 	wqpool_resize(pool, WORKERS);
 }
 
 static void searcher_accounts_for_one_task_only(struct kunit *test)
 {
-	struct wqpool *pool = new_timeless_pool(test, 0);
+	struct wqpool *pool = new_single_pool(test, .capacity = WORKERS);
 	struct probe *first = new_probe(test, pool), *second = new_probe(test, pool);
 
 	feign_searchers(pool, 1);
@@ -234,13 +236,26 @@ static void reclaim_pool_needs_no_new_thread(struct kunit *test)
 				       .flags = WQPOOL_MEM_RECLAIM);
 
 	finish(test, new_queued(test, pool));
-	AWAIT_STAT(test, pool, workers, 1);
+	AWAIT_STAT(test, pool, workers, nr_reserves());
 	settle();
 	spoil(1, INT_MAX);
 	for (int i = 0; i < 10; i++)
 		new_queued(test, pool);
 	drain(test, pool);
 	EXPECT_STAT(test, pool, completed, 11);
+}
+
+static void reserve_of_a_local_pool_serves_every_cpu(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = WORKERS,
+				       .flags = WQPOOL_MEM_RECLAIM | WQPOOL_LOCAL);
+	int cpu;
+
+	WRITE_ONCE(stalls, true);
+	spoil(1, INT_MAX);
+	for_each_online_cpu(cpu)
+		finish(test, enqueue_on(test, cpu, new_probe(test, pool)));
+	EXPECT_STAT(test, pool, spawned, 1);
 }
 
 static int count_index(unsigned long index, void *arg)
@@ -272,7 +287,7 @@ static long op_long_loop(struct probe *p)
 
 static void loop_gives_way_when_no_worker_can_be_added(struct kunit *test)
 {
-	struct wqpool *pool = new_timeless_pool(test, 0);
+	struct wqpool *pool = new_pool(test, .capacity = WORKERS, .cpus = cpumask_of(FIRST));
 	struct probe *newcomer = new_probe(test, pool);
 	struct call *call;
 
@@ -313,11 +328,13 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(destroy_waits_for_a_stalled_spawn),
 	KUNIT_CASE(cancelling_the_last_task_ends_every_wait),
 	KUNIT_CASE(reclaim_pool_needs_no_new_thread),
+	KUNIT_CASE(reserve_of_a_local_pool_serves_every_cpu),
 	KUNIT_CASE(parallel_for_needs_no_worker),
 	KUNIT_CASE(loop_gives_way_when_no_worker_can_be_added),
 	{}
 };
 
+/* As POOL_SUITE(), with the hook. */
 static struct kunit_suite spawn_suite = {
 	.name = "wqpool_spawn",
 	.init = spawn_init,

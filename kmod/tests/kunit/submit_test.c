@@ -329,7 +329,7 @@ static long op_batch_of_one(struct probe *p)
 	return wqpool_submit_batch(p->pool, &task, 1);
 }
 
-/* A pool's first submit takes the lock, so only a later one shows the lock-free wake-up. */
+/* A pool's first submit has to get credit, and later ones take a shorter path. */
 static void each_submit_wakes_an_idle_worker(struct kunit *test)
 {
 	static long (*const ops[])(struct probe *p) = {

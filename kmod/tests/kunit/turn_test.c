@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Nothing waits for ever behind later work: sleeping submitters, and tasks behind a loop. */
-#include "ops.h"
+#include "cpus.h"
 
 static void sleeper_starts_before_later_tasks(struct kunit *test)
 {
@@ -23,11 +23,6 @@ static void sleeper_starts_before_later_tasks(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, second->probe->order, earlier->order + 3);
 		KUNIT_EXPECT_EQ(test, runs(last), 1);
 	}
-}
-
-static long op_queue_until(struct probe *p)
-{
-	return runs(p->arg) || op_queue(p);
 }
 
 static void tasks_that_queue_themselves_do_not_starve_a_sleeper(struct kunit *test)
@@ -67,7 +62,7 @@ static void depth_holds_while_a_parked_task_fills_the_pool(struct kunit *test)
 	struct probe *held = enqueue(test, occupy(test, pool));
 	struct call *call = sleeper(test, op_submit, new_probe(test, pool));
 
-	AWAIT_STAT(test, pool, idle, 1);
+	AWAIT_STAT(test, pool, idle, 2 * nr_reserves() - 1);
 	KUNIT_EXPECT_TRUE(test, still_blocked(call));
 	permit(held, 1);
 	KUNIT_EXPECT_EQ(test, result_of(test, call), 0);
@@ -104,7 +99,7 @@ static void loop_gives_way_to_another_task(struct kunit *test)
 
 	loop->newcomer = new_probe(test, pool);
 	call = in_thread(test, op_slow_loop, with_body(new_probe(test, pool), NULL, loop));
-	AWAIT_STAT(test, pool, busy, 3);
+	AWAIT(test, STAT(pool, busy) >= 3);
 	finish(test, enqueue(test, loop->newcomer));
 	KUNIT_EXPECT_EQ(test, result_of(test, call), 0);
 	KUNIT_EXPECT_EQ(test, atomic_read(&loop->calls), CALLS);
@@ -119,7 +114,7 @@ static void caller_finishes_for_helpers_that_gave_way(struct kunit *test)
 
 	loop->newcomer = hold(new_probe(test, pool));
 	call = in_thread(test, op_slow_loop, with_body(new_probe(test, pool), NULL, loop));
-	AWAIT_STAT(test, pool, busy, 3);
+	AWAIT(test, STAT(pool, busy) >= 3);
 	enqueue(test, loop->newcomer);
 	KUNIT_EXPECT_EQ(test, result_of(test, call), 0);
 	KUNIT_EXPECT_EQ(test, atomic_read(&loop->calls), CALLS);

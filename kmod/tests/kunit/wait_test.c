@@ -92,6 +92,22 @@ static void later_runs_do_not_count_towards_a_flush(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, result_of(test, second), 1);
 }
 
+/* The second has nothing of its own left, and the third's task ends before the first's. */
+static void flush_also_waits_for_what_earlier_flushes_do(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 2);
+	struct probe *early = occupy(test, pool), *late;
+	struct call *calls[3] = { blocked(test, op_flush, early), blocked(test, op_flush, early) };
+
+	late = occupy(test, pool);
+	calls[2] = blocked(test, op_flush, early);
+	finish(test, late);
+	KUNIT_EXPECT_TRUE(test, still_blocked(calls[2]));
+	release(early);
+	for (int i = 0; i < ARRAY_SIZE(calls); i++)
+		KUNIT_EXPECT_EQ(test, result_of(test, calls[i]), 1);
+}
+
 static void one_run_releases_every_flusher(struct kunit *test)
 {
 	struct probe *p = occupy(test, make_pool(test, NULL));
@@ -195,6 +211,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(cancel_releases_waiters),
 	KUNIT_CASE(wait_still_covers_the_running_run_after_a_cancel),
 	KUNIT_CASE(later_runs_do_not_count_towards_a_flush),
+	KUNIT_CASE(flush_also_waits_for_what_earlier_flushes_do),
 	KUNIT_CASE(one_run_releases_every_flusher),
 	KUNIT_CASE(flush_covers_tasks_submitted_just_before),
 	KUNIT_CASE(endless_chain_delays_only_drain),

@@ -92,12 +92,12 @@ static void min_workers_start_at_once_and_stay(struct kunit *test)
 	struct wqpool *pool = new_pool(test, .capacity = 5, .min_workers = 2,
 				       .idle_timeout_ms = 5, .stall_timeout_ms = 2000);
 
-	EXPECT_STAT(test, pool, workers, 2);
+	EXPECT_STAT(test, pool, workers, 2 * nr_reserves());
 	grow(test, pool, 5);
-	AWAIT_STAT(test, pool, workers, 2);
+	AWAIT_STAT(test, pool, workers, 2 * nr_reserves());
 	await_no_timer(test, pool);
-	EXPECT_STAT(test, pool, workers, 2);
-	EXPECT_STAT(test, pool, reaped, STAT(pool, spawned) - 2);
+	EXPECT_STAT(test, pool, workers, 2 * nr_reserves());
+	EXPECT_STAT(test, pool, reaped, STAT(pool, spawned) - 2 * nr_reserves());
 }
 
 static void idle_workers_add_no_load(struct kunit *test)
@@ -222,7 +222,7 @@ static void mask_is_copied_and_outlives_reaping(struct kunit *test)
 
 static void mask_changes_reach_every_worker(struct kunit *test)
 {
-	struct wqpool *pool = new_pool(test, .capacity = 2);
+	struct wqpool *pool = new_single_pool(test, .capacity = 2);
 	struct probe *busy = occupy(test, pool), *p = new_probe(test, pool);
 	int cpu;
 

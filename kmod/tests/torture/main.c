@@ -35,6 +35,10 @@ static bool flood;
 module_param(flood, bool, 0444);
 MODULE_PARM_DESC(flood, "Run as many tasks as possible, with fewer kinds of operation");
 
+bool torture_hotplug;
+module_param_named(hotplug, torture_hotplug, bool, 0444);
+MODULE_PARM_DESC(hotplug, "CPUs come and go meanwhile, so pinned tasks may run elsewhere");
+
 static unsigned long long tasks;
 module_param(tasks, ullong, 0444);
 MODULE_PARM_DESC(tasks, "Result: the runs that were checked");
@@ -168,13 +172,18 @@ static void choose_config(struct wqpool_config *config)
 {
 	static const unsigned int depths[] = { 0, 1, 4, 64, 1024, WQPOOL_UNLIMITED };
 	static const unsigned int idle_times[] = { 1, 10, WQPOOL_UNLIMITED };
+	static const unsigned int kinds[] = {
+		0, 0, WQPOOL_ORDERED, WQPOOL_LOCAL, WQPOOL_LOCAL, WQPOOL_LOCAL, WQPOOL_PINNED,
+	};
+	unsigned int kind = kinds[choose(ARRAY_SIZE(kinds))];
 
-	config->capacity = 1 + choose(choose(2) ? 2 : MAX_CAPACITY);
+	config->capacity = kind == WQPOOL_ORDERED ? 1 : 1 + choose(choose(2) ? 2 : MAX_CAPACITY);
 	config->queue_depth = depths[flood ? 3 + choose(3) : choose(ARRAY_SIZE(depths))];
 	config->min_workers = choose(4) ? 0 : choose(config->capacity + 1);
 	config->idle_timeout_ms = idle_times[choose(ARRAY_SIZE(idle_times))];
 	config->flags = prandom_u32_state(&director) &
 			(WQPOOL_IDLE_FIFO | WQPOOL_NO_SPIN | WQPOOL_FREEZABLE);
+	config->flags |= kind;
 	if (!config->queue_depth)
 		config->flags |= WQPOOL_NO_QUEUE;
 	if (flood)
@@ -219,7 +228,7 @@ static int run_round(void)
 	/* No gap follows the last burst: the destroy meets its backlog, chains and timers. */
 	run_burst();
 	wqpool_destroy(round->pool);
-	CHECK(all_ran(true) && !atomic_read(&round->running));
+	CHECK(all_ran(true) && !memchr_inv(round->running, 0, sizeof(round->running)));
 	tasks += atomic64_read(&round->runs);
 	return atomic_read(&torture_failures) ? -EIO : 0;
 }

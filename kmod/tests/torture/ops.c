@@ -12,6 +12,12 @@ static struct victim *pick(struct actor *actor, enum kind first, enum kind last)
 	return &round->victims[first + roll(actor, last - first + 1)][roll(actor, NR_OF_A_KIND)];
 }
 
+/* For the calls that can find the pool by themselves. */
+static struct wqpool *pool_or_null(struct actor *actor)
+{
+	return roll(actor, 2) ? round->pool : NULL;
+}
+
 static int submit_somehow(struct actor *actor, struct wqpool_task *task)
 {
 	bool may_refuse = round->config.max_waiters || (round->config.flags & WQPOOL_NONBLOCKING);
@@ -73,8 +79,10 @@ static void op_batch(struct actor *actor)
 static void op_queue(struct actor *actor)
 {
 	struct victim *victim = pick(actor, STEADY, FICKLE);
+	struct wqpool_task *task = &victim->dtask.task;
 	int post = victim_post(victim);
-	bool queued = wqpool_queue(round->pool, &victim->dtask.task);
+	bool queued = roll(actor, 2) ? wqpool_queue(round->pool, task) :
+				       wqpool_queue_on(round->pool, roll_cpu(actor), task);
 
 	victim_submitted(victim, post, queued ? 0 : -EALREADY);
 }
@@ -85,7 +93,7 @@ static void op_arm(struct actor *actor)
 
 	if (!gate_enter(&victim->gate))
 		return;
-	if (wqpool_queue_delayed(round->pool, &victim->dtask, roll(actor, 3)))
+	if (wqpool_queue_delayed_on(round->pool, roll_cpu(actor), &victim->dtask, roll(actor, 3)))
 		atomic_inc(&victim->owed);
 	gate_leave(&victim->gate);
 }
@@ -105,7 +113,7 @@ static void op_cancel(struct actor *actor)
 {
 	struct victim *victim = pick(actor, FICKLE, DELAYED);
 
-	if (wqpool_cancel(round->pool, &victim->dtask.task))
+	if (wqpool_cancel(pool_or_null(actor), &victim->dtask.task))
 		atomic_dec(&victim->owed);
 }
 
@@ -115,7 +123,7 @@ static void op_cancel_sync(struct actor *actor)
 
 	if (!gate_enter(&victim->gate))
 		return;
-	if (wqpool_cancel_sync(round->pool, &victim->dtask.task))
+	if (wqpool_cancel_sync(pool_or_null(actor), &victim->dtask.task))
 		atomic_dec(&victim->owed);
 	gate_leave(&victim->gate);
 }
@@ -142,13 +150,13 @@ static void op_wait(struct actor *actor)
 	struct victim *victim = pick(actor, STEADY, FICKLE);
 	int post = submit_victim(actor, victim);
 
-	wqpool_wait(round->pool, &victim->dtask.task);
+	wqpool_wait(pool_or_null(actor), &victim->dtask.task);
 	CHECK(victim->kind != STEADY || atomic_read(&victim->seen) >= post);
 }
 
 static void op_flush_delayed(struct actor *actor)
 {
-	wqpool_flush_delayed(round->pool, &pick(actor, DELAYED, DELAYED)->dtask);
+	wqpool_flush_delayed(pool_or_null(actor), &pick(actor, DELAYED, DELAYED)->dtask);
 }
 
 static void op_flush(struct actor *actor)
@@ -234,11 +242,46 @@ static void op_flood(struct actor *actor)
 		CHECK(actor->slots[i].runs == (i < sent));
 }
 
+/* Tasks from one CPU, of which a few block, fail or post themselves again. */
+static void op_post(struct actor *actor)
+{
+	unsigned int count = 1 + roll(actor, FLOOD_TASKS), chain = roll(actor, count);
+	unsigned int reposts = roll(actor, 4), odds = 1 << roll(actor, 16);
+	atomic_t unfinished = ATOMIC_INIT(count);
+	struct slot *slots = actor->slots;
+
+	migrate_disable();
+	for (int i = 0; i < count; i++) {
+		slot_init(&slots[i], roll(actor, 64) ? 0 : -EIO, odds > 16 && !roll(actor, odds));
+		slots[i].reposts = i == chain ? reposts : 0;
+		slots[i].unfinished = &unfinished;
+		slots[i].after = i && i - 1 != chain && i != chain ? &slots[i - 1] : NULL;
+		wqpool_post(round->pool, &slots[i].gtask.task, run_posted_slot);
+	}
+	migrate_enable();
+	/* Each flush sees the chain on by one run at least. */
+	for (int i = 0; i <= reposts; i++)
+		wqpool_flush(round->pool);
+	CHECK(!atomic_read_acquire(&unfinished));
+	for (int i = 0; i < count; i++)
+		CHECK(slots[i].runs == (i == chain ? reposts + 1 : 1));
+}
+
+static void op_migrate(struct actor *actor)
+{
+	set_cpus_allowed_ptr(current, roll(actor, 4) ? cpumask_of(roll_cpu(actor)) :
+						       cpu_possible_mask);
+}
+
 static void op_resize(struct actor *actor)
 {
 	unsigned int capacity = 1 + roll(actor, MAX_CAPACITY);
 	bool valid = capacity >= round->config.min_workers;
 
+	if (round->config.flags & WQPOOL_ORDERED) {
+		CHECK(wqpool_resize(round->pool, capacity) == -EPERM);
+		return;
+	}
 	mutex_lock(&round->resize_mutex);
 	if (valid) {
 		WRITE_ONCE(round->highest_capacity, max(round->highest_capacity, capacity));
@@ -265,16 +308,17 @@ static void op_close(struct actor *actor)
 
 static void op_stats(struct actor *actor)
 {
-	unsigned int depth = round->config.queue_depth, highest;
+	u64 budgets = round->config.flags & WQPOOL_PINNED ? nr_cpu_ids : 1;
+	u64 depth = round->config.queue_depth, highest;
 	struct wqpool_stats stats;
 
 	wqpool_get_stats(round->pool, &stats);
 	highest = READ_ONCE(round->highest_capacity);
-	CHECK(stats.busy <= highest);
+	CHECK(stats.busy <= budgets * highest);
 	CHECK(stats.busy + stats.idle <= stats.workers);
 	CHECK(stats.workers == stats.spawned - stats.reaped);
 	CHECK(stats.submitted == stats.completed + stats.cancelled + stats.busy + stats.queued);
-	CHECK(!round->keeps_depth || stats.busy + stats.queued <= (u64)highest + depth);
+	CHECK(!round->keeps_depth || stats.busy + stats.queued <= budgets * (highest + depth));
 	CHECK(!round->config.max_waiters || stats.waiters <= round->config.max_waiters);
 }
 
@@ -286,7 +330,6 @@ static void op_pause(struct actor *actor)
 #define SLEEPS		BIT(0)
 #define QUEUES		BIT(1)	/* ignores the depth, and warns on a closed pool */
 #define IN_FLOOD	BIT(2)
-#define ONLY_FLOOD	BIT(3)
 
 static const struct op {
 	void (*run)(struct actor *actor);
@@ -311,7 +354,10 @@ static const struct op {
 	{ op_resize,		SLEEPS | IN_FLOOD },
 	{ op_close,		SLEEPS },
 	{ op_pause,		SLEEPS },
-	{ op_flood,		SLEEPS | IN_FLOOD | ONLY_FLOOD },
+	{ op_flood,		SLEEPS | IN_FLOOD },
+	{ op_post,		SLEEPS | QUEUES | IN_FLOOD },
+	{ send_one_shot_to_cpu,	SLEEPS | QUEUES },
+	{ op_migrate,		SLEEPS | IN_FLOOD },
 };
 
 /* Leaving operations out lets the rest meet more often. Every actor keeps the first. */
@@ -321,8 +367,7 @@ void choose_ops(struct actor *actor, u32 dice, bool flood)
 
 	actor->ops = BIT(0);
 	for (int i = 0; i < ARRAY_SIZE(ops); i++) {
-		bool wanted = flood ? ops[i].flags & IN_FLOOD :
-				      (dice & BIT(i)) && !(ops[i].flags & ONLY_FLOOD);
+		bool wanted = flood ? ops[i].flags & IN_FLOOD : dice & BIT(i);
 
 		if (wanted && !(ops[i].flags & barred))
 			actor->ops |= BIT(i);

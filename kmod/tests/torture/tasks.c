@@ -4,13 +4,22 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "pool/pool.h"
 #include "torture.h"
 
 static struct round *const round = &torture_round;
 
+/* Not by the CPU that it is on, which may be another while its own is offline. */
+static atomic_t *running_count(void)
+{
+	struct wqpool_worker *worker = kthread_data(current);
+
+	return &round->running[round->config.flags & WQPOOL_PINNED ? worker->shard->cpu : 0];
+}
+
 static void begin_run(void)
 {
-	int running = atomic_inc_return(&round->running);
+	int running = atomic_inc_return(running_count());
 
 	CHECK(running <= READ_ONCE(round->highest_capacity));
 	CHECK(wqpool_current() == round->pool);
@@ -19,7 +28,7 @@ static void begin_run(void)
 static void end_run(void)
 {
 	atomic64_inc(&round->runs);
-	atomic_dec_return_release(&round->running);
+	atomic_dec_return_release(running_count());
 }
 
 static u32 task_dice(void)
@@ -102,9 +111,23 @@ static int run_slot(struct wqpool_task *task)
 	begin_run();
 	if (slot->dawdles)
 		dawdle();
+	CHECK(!slot->after || READ_ONCE(round->highest_capacity) > 1 || slot->after->runs);
 	slot->runs++;
 	end_run();
 	return slot->error;
+}
+
+int run_posted_slot(struct wqpool_task *task)
+{
+	struct slot *slot = container_of(task, struct slot, gtask.task);
+	int error = run_slot(task);
+
+	CHECK(wqpool_current_task() == task);
+	if (!slot->reposts--)
+		atomic_dec_return_release(slot->unfinished);
+	else
+		wqpool_post(round->pool, task, run_posted_slot);
+	return error;
 }
 
 void slot_init(struct slot *slot, int error, bool dawdles)
@@ -113,12 +136,15 @@ void slot_init(struct slot *slot, int error, bool dawdles)
 	slot->runs = 0;
 	slot->error = error;
 	slot->dawdles = dawdles;
+	slot->reposts = 0;
+	slot->after = NULL;
 }
 
 struct one_shot {
 	struct wqpool_task task;
 	struct actor *sender;
 	unsigned int number;
+	int cpu;	/* where it must run, or -1 */
 };
 
 static int run_one_shot(struct wqpool_task *task)
@@ -127,7 +153,9 @@ static int run_one_shot(struct wqpool_task *task)
 	int previous = atomic_xchg(&shot->sender->last_run, shot->number);
 
 	begin_run();
-	CHECK((int)(shot->number - previous) > 0 || READ_ONCE(round->highest_capacity) > 1);
+	CHECK((int)(shot->number - previous) > 0 || READ_ONCE(round->highest_capacity) > 1 ||
+	      is_per_cpu(round));
+	CHECK(shot->cpu < 0 || shot->cpu == raw_smp_processor_id());
 	kfree(shot);
 	dawdle();
 	end_run();
@@ -135,19 +163,42 @@ static int run_one_shot(struct wqpool_task *task)
 	return 0;
 }
 
-void send_one_shot(struct actor *actor)
+static struct one_shot *new_one_shot(struct actor *actor)
 {
 	struct one_shot *shot = kmalloc(sizeof(*shot), GFP_KERNEL);
 
 	if (!shot)
-		return;
+		return NULL;
 	wqpool_task_init(&shot->task, run_one_shot);
 	shot->sender = actor;
 	shot->number = ++actor->last_sent;
+	shot->cpu = -1;
+	return shot;
+}
+
+void send_one_shot(struct actor *actor)
+{
+	struct one_shot *shot = new_one_shot(actor);
+
+	if (!shot)
+		return;
 	if (wqpool_submit(round->pool, &shot->task))
 		kfree(shot);
 	else
 		atomic_inc(&round->one_shots);
+}
+
+void send_one_shot_to_cpu(struct actor *actor)
+{
+	struct one_shot *shot = new_one_shot(actor);
+	int cpu = roll_cpu(actor);
+
+	if (!shot)
+		return;
+	if ((round->config.flags & WQPOOL_PINNED) && !torture_hotplug && cpu_online(cpu))
+		shot->cpu = cpu;
+	atomic_inc(&round->one_shots);
+	CHECK(wqpool_queue_on(round->pool, cpu, &shot->task));
 }
 
 static atomic_t absent;
@@ -169,7 +220,7 @@ void check_all_can_run_at_once(void)
 	atomic_set(&absent, round->capacity);
 	for (int i = 0; i < round->capacity; i++) {
 		wqpool_task_init(&tasks[i], meet);
-		CHECK(wqpool_queue(round->pool, &tasks[i]));
+		CHECK(wqpool_queue_on(round->pool, task_dice() % 2 ? 0 : i % nr_cpu_ids, &tasks[i]));
 	}
 	CHECK(eventually(!atomic_read(&absent)));
 	wqpool_flush(round->pool);

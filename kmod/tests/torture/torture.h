@@ -46,6 +46,9 @@ struct slot {
 	unsigned int runs;
 	int error;
 	bool dawdles;
+	unsigned int reposts;	/* times that it will post itself */
+	atomic_t *unfinished;	/* counts it until the last of those runs */
+	struct slot *after;	/* must have run first, if one task runs at a time */
 };
 
 struct actor {
@@ -66,7 +69,7 @@ struct round {
 	unsigned int capacity;
 	unsigned int highest_capacity;	/* since the last gap */
 	atomic_t gate;			/* shut while closed, when queueing would warn */
-	atomic_t running;
+	atomic_t running[NR_CPUS];	/* with WQPOOL_PINNED for each CPU, or else in the first */
 	atomic_t one_shots;		/* accepted and not yet ended */
 	atomic64_t runs;
 	bool has_helpers;		/* the pool has had runs that are not in runs */
@@ -75,6 +78,7 @@ struct round {
 
 extern struct round torture_round;
 extern atomic_t torture_failures;
+extern bool torture_hotplug;
 
 /* Only the first failure is reported, as the rest follow from it. */
 #define CHECK(cond) \
@@ -83,6 +87,17 @@ extern atomic_t torture_failures;
 static inline u32 roll(struct actor *actor, u32 sides)
 {
 	return prandom_u32_state(&actor->rng) % sides;
+}
+
+static inline bool is_per_cpu(const struct round *round)
+{
+	return round->config.flags & (WQPOOL_LOCAL | WQPOOL_PINNED);
+}
+
+/* It may be offline. */
+static inline int roll_cpu(struct actor *actor)
+{
+	return roll(actor, nr_cpu_ids);
 }
 
 /* A lock that is only ever tried, and so suits any context. */
@@ -111,6 +126,8 @@ void victim_init(struct victim *victim, enum kind kind);
 int victim_post(struct victim *victim);
 bool victim_submitted(struct victim *victim, int post, int err);
 void slot_init(struct slot *slot, int error, bool dawdles);
+int run_posted_slot(struct wqpool_task *task);
+void send_one_shot_to_cpu(struct actor *actor);
 void send_one_shot(struct actor *actor);
 void check_all_can_run_at_once(void);
 

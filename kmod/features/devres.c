@@ -2,7 +2,7 @@
 /* Pools and tasks that end when their driver is unbound. */
 #include <linux/device.h>
 
-#include "pool.h"
+#include "pool/core.h"
 
 struct managed_task {
 	struct wqpool *pool;

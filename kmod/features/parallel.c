@@ -7,9 +7,10 @@
  */
 #include <linux/freezer.h>
 #include <linux/overflow.h>
+#include <linux/sched/isolation.h>
 #include <linux/slab.h>
 
-#include "pool.h"
+#include "pool/core.h"
 
 /* A step takes this part of a thread's share of what is left, so all end together. */
 #define STEPS_PER_SHARE 2
@@ -57,13 +58,10 @@ static bool take_step(struct loop *loop, struct indices *step)
 
 static bool should_give_way(struct loop *loop)
 {
-	struct wqpool *pool = loop->pool;
-
 	/* If the freezer waits for the caller, it waits for the loop. */
 	if (freezing(current))
 		return !loop->caller_freezes;
-	return READ_ONCE(pool->fifo.head) &&
-	       (!wqpool_has_free_slot(pool) || READ_ONCE(pool->spawn_failed));
+	return wqpool_slot_is_wanted(wqpool_current_worker());
 }
 
 /*
@@ -94,7 +92,26 @@ static int call_indices(struct loop *loop, struct indices *step, bool is_helper)
 
 static int run_helper(struct wqpool_task *task);
 
-/* A full or closed pool only means fewer hands. */
+/* A full or closed pool only means fewer hands, so a refusal is not counted. */
+static bool try_helper(struct loop *loop, int cpu, struct wqpool_task *task)
+{
+	struct wqpool_offer offer = { .task = task, .optional = true };
+
+	return !wqpool_submit_offer(loop->pool, cpu, &offer);
+}
+
+/* With a queue for each CPU, a helper goes to the next that the pool has and is not isolated. */
+static int next_cpu(struct wqpool *pool)
+{
+	unsigned int cpu;
+
+	for_each_cpu_wrap(cpu, cpu_online_mask, (raw_smp_processor_id() + 1) % nr_cpu_ids)
+		if (!pool->cpu_mask || (READ_ONCE(pool->shards[cpu]->on_own_cpu) &&
+					housekeeping_cpu(cpu, HK_TYPE_DOMAIN)))
+			return cpu;
+	return WQPOOL_THIS_CPU;
+}
+
 static bool recruit(struct loop *loop, unsigned int index)
 {
 	struct helper *helper = &loop->helpers[index];
@@ -102,7 +119,7 @@ static bool recruit(struct loop *loop, unsigned int index)
 	if (index == loop->max_helpers || atomic_long_read(&loop->next) == loop->count)
 		return false;
 	*helper = (struct helper){ .task = WQPOOL_TASK_INIT(run_helper), .loop = loop };
-	return wqpool_offer(loop->pool, &helper->task);
+	return try_helper(loop, next_cpu(loop->pool), &helper->task);
 }
 
 static int run_helper(struct wqpool_task *task)
@@ -122,7 +139,7 @@ static int run_helper(struct wqpool_task *task)
 	helper->working = false;
 	/* If this is refused, the caller does what is left. */
 	if (step.next != step.end && !atomic_read(&loop->error))
-		wqpool_offer(loop->pool, task);
+		try_helper(loop, WQPOOL_THIS_CPU, task);
 	return err;
 }
 
@@ -131,16 +148,14 @@ static void dismiss_helpers(struct loop *loop)
 {
 	struct helper *helper = loop->helpers;
 	struct wqpool *pool = loop->pool;
-	bool running;
+	unsigned long flags;
 
 	do {
 		/* Not wqpool_disable(), which would cut a running call's sleep short. */
-		raw_spin_lock_irq(&pool->lock);
-		wqpool_withdraw(pool, &helper->task, STATE_DISABLE, false);
-		running = wqpool_find_runner(pool, &helper->task);
-		raw_spin_unlock_irq(&pool->lock);
-		if (running)
-			wqpool_wait_for_runs(pool, &helper->task);
+		flags = wqpool_enter();
+		wqpool_withdraw(pool, &helper->task, STATE_DISABLED);
+		wqpool_leave(flags);
+		wqpool_wait_for_runs(pool, &helper->task);
 		if (helper->working)
 			atomic_cmpxchg(&loop->error, 0, -EOWNERDEAD);
 		call_indices(loop, &helper->left, false);
@@ -170,12 +185,15 @@ static unsigned int workers_to_borrow(struct wqpool *pool)
 {
 	unsigned int capacity = READ_ONCE(pool->limits.capacity);
 
+	if (pool->flags & WQPOOL_PINNED)
+		capacity = max(capacity, num_online_cpus());
 	return capacity - (capacity > 1 && capacity == num_online_cpus());
 }
 
 /**
  * wqpool_parallel_for() - call a function for each index, on many threads
- * @pool: lends up to its capacity in workers, if it has room
+ * @pool: lends up to its capacity in workers, or if it is pinned and that is
+ *	more, one for each other CPU; but only while it has room
  * @count: the indices are 0 to @count - 1
  * @fn: called once for each, in no set order; returns 0 or an errno
  * @arg: passed to @fn

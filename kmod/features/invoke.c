@@ -2,7 +2,7 @@
 /* Pools bound to one function, for callers that have no task to embed. */
 #include <linux/slab.h>
 
-#include "pool.h"
+#include "features.h"
 
 struct wqpool_invocation {
 	struct wqpool_task task;
@@ -29,11 +29,12 @@ static int run_invocation(struct wqpool_task *task)
 	return result;
 }
 
-void wqpool_invoke_oopsed(int (*fn)(struct wqpool_task *task), struct wqpool_task *task)
+static void free_invocation(struct wqpool_task *task)
 {
-	if (fn == run_invocation)
-		kmem_cache_free(invocation_cache, to_invocation(task));
+	kmem_cache_free(invocation_cache, to_invocation(task));
 }
+
+static const struct wqpool_hooks invocation_hooks = { .oopsed = free_invocation };
 
 /**
  * wqpool_invoke() - run a pool's function on an argument
@@ -48,6 +49,11 @@ void wqpool_invoke_oopsed(int (*fn)(struct wqpool_task *task), struct wqpool_tas
  */
 int wqpool_invoke(struct wqpool *pool, void *arg)
 {
+	struct wqpool_offer offer = {
+		.hooks = &invocation_hooks,
+		.sleep_state = TASK_UNINTERRUPTIBLE,
+		.timeout = MAX_SCHEDULE_TIMEOUT,
+	};
 	struct wqpool_invocation *call;
 	int err;
 
@@ -60,7 +66,8 @@ int wqpool_invoke(struct wqpool *pool, void *arg)
 	wqpool_task_init(&call->task, run_invocation);
 	call->fn = pool->invoke_fn;
 	call->arg = arg;
-	err = wqpool_submit(pool, &call->task);
+	offer.task = &call->task;
+	err = wqpool_submit_offer(pool, WQPOOL_THIS_CPU, &offer);
 	if (err)
 		kmem_cache_free(invocation_cache, call);
 	return err;

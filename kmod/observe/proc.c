@@ -3,7 +3,7 @@
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 
-#include "pool.h"
+#include "observe.h"
 
 #define PROC_NAME "driver/wqpool"
 
@@ -17,16 +17,19 @@ struct row {
 
 static void read_row(struct wqpool_worker *worker, struct row *row)
 {
-	raw_spin_lock_irq(&worker->pool->lock);
-	if (worker->task) {
+	unsigned long flags = wqpool_enter();
+	struct wqpool_shard *shard = wqpool_lock_source(worker);
+
+	if (READ_ONCE(worker->run.task)) {
 		/* Pairs with wqpool_label(). */
-		row->label = smp_load_acquire(&worker->label.what);
-		row->client = READ_ONCE(worker->label.client);
-		row->fn = wqpool_shown_fn(worker);
-		row->ms = jiffies_to_msecs(jiffies - worker->since);
+		row->label = smp_load_acquire(&worker->run.label.what);
+		row->client = READ_ONCE(worker->run.label.client);
+		row->fn = wqpool_shown_fn(&worker->run);
+		row->ms = jiffies_to_msecs(jiffies - worker->run_since);
 		row->stalled = worker->stalled;
 	}
-	raw_spin_unlock_irq(&worker->pool->lock);
+	raw_spin_unlock(&shard->lock);
+	wqpool_leave(flags);
 }
 
 static void show_worker(struct seq_file *seq, struct wqpool_worker *worker)
@@ -50,13 +53,16 @@ static void show_worker(struct seq_file *seq, struct wqpool_worker *worker)
 static int show_pools(struct seq_file *seq, void *unused)
 {
 	struct wqpool_worker *worker;
+	struct wqpool_shard *shard;
 	struct wqpool *pool;
 
 	mutex_lock(&wqpool_list_mutex);
 	list_for_each_entry(pool, &wqpool_list, node) {
 		mutex_lock(&pool->mutex);
-		list_for_each_entry(worker, &pool->workers, node)
-			show_worker(seq, worker);
+		wqpool_for_each_shard(shard, pool) {
+			list_for_each_entry(worker, &shard->workers, node)
+				show_worker(seq, worker);
+		}
 		mutex_unlock(&pool->mutex);
 	}
 	mutex_unlock(&wqpool_list_mutex);

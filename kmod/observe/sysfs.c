@@ -4,12 +4,13 @@
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
-#include "pool.h"
+#include "observe.h"
 
 /* Apart from the pool, as the last reference to a kobject can go at any time. */
 struct pool_dir {
 	struct kobject kobj;
 	struct wqpool *pool;
+	struct wqpool_name_claim name;
 };
 
 struct pool_file {
@@ -127,11 +128,12 @@ static int fifo_priority_store(struct wqpool *pool, size_t offset, const char *b
 
 static ssize_t cpus_show(struct wqpool *pool, size_t offset, char *buf)
 {
+	const struct cpumask *cpus;
 	ssize_t len;
 
 	mutex_lock(&pool->mutex);
-	wqpool_restore_cpus(pool);
-	len = sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(pool->cpus));
+	cpus = wqpool_restore_cpus(pool);
+	len = sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(cpus));
 	mutex_unlock(&pool->mutex);
 	return len;
 }
@@ -225,50 +227,65 @@ static const struct kobj_type pool_ktype = {
 	.default_groups = pool_groups,
 };
 
-static void make_name_unique(struct wqpool *pool)
+static bool name_is_taken(const char *name)
 {
-	size_t len = strlen(pool->name);
-	struct kernfs_node *taken;
-	unsigned int suffix = 0;
+	struct kernfs_node *taken = sysfs_get_dirent(root->sd, name);
 
-	/* Without sysfs, nothing needs a unique name. */
-	while (IS_ENABLED(CONFIG_SYSFS) && (taken = sysfs_get_dirent(root->sd, pool->name))) {
-		sysfs_put(taken);
-		snprintf(pool->name + len, sizeof(pool->name) - len, ".%u", ++suffix);
-	}
+	sysfs_put(taken);
+	return taken;
 }
 
-int wqpool_sysfs_add(struct wqpool *pool)
+static int add_directory(struct wqpool *pool)
 {
-	struct pool_dir *dir;
+	struct pool_dir *dir = kzalloc_obj(*dir, GFP_KERNEL);
 	int err;
 
-	lockdep_assert_held(&wqpool_list_mutex);
-	dir = kzalloc_obj(*dir, GFP_KERNEL);
 	if (!dir)
 		return -ENOMEM;
 	dir->pool = pool;
-	make_name_unique(pool);
-	err = kobject_init_and_add(&dir->kobj, &pool_ktype, root, "%s", pool->name);
-	if (err) {
-		kobject_put(&dir->kobj);
-		return err;
-	}
-	pool->kobj = &dir->kobj;
+	kobject_init(&dir->kobj, &pool_ktype);
+	err = wqpool_claim_name(&dir->name, pool->name, sizeof(pool->name), name_is_taken);
+	if (err)
+		goto put_dir;
+	err = kobject_add(&dir->kobj, root, "%s", pool->name);
+	if (err)
+		goto release_name;
+	pool->observer_data = dir;
 	return 0;
+
+release_name:
+	wqpool_release_name(&dir->name);
+put_dir:
+	kobject_put(&dir->kobj);
+	return err;
 }
 
 /* Waits for reads and writes in progress. */
-void wqpool_sysfs_remove(struct wqpool *pool)
+static void remove_directory(struct wqpool *pool)
 {
-	kobject_del(pool->kobj);
-	kobject_put(pool->kobj);
+	struct pool_dir *dir = pool->observer_data;
+
+	kobject_del(&dir->kobj);
+	mutex_lock(&wqpool_list_mutex);
+	wqpool_release_name(&dir->name);
+	mutex_unlock(&wqpool_list_mutex);
+	kobject_put(&dir->kobj);
 }
+
+static const struct wqpool_observer directories = {
+	.add = add_directory,
+	.remove = remove_directory,
+};
 
 int wqpool_sysfs_init(void)
 {
+	if (!IS_ENABLED(CONFIG_SYSFS))
+		return 0;
 	root = kobject_create_and_add("wqpool", kernel_kobj);
-	return root ? 0 : -ENOMEM;
+	if (!root)
+		return -ENOMEM;
+	wqpool_set_observer(&directories);
+	return 0;
 }
 
 void wqpool_sysfs_exit(void)

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What is built on the core. Drivers find its calls in <linux/wqpool.h>, the device in lane.h. */
+#ifndef WQPOOL_FEATURES_H
+#define WQPOOL_FEATURES_H
+
+#include "pool/core.h"
+
+/* invoke.c */
+int wqpool_invoke_init(void);
+void wqpool_invoke_exit(void);
+
+#endif /* WQPOOL_FEATURES_H */

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The capacity and the depth of pools with a queue for each CPU. */
+#include "cpus.h"
+#include "pool/pool.h"
+
+#define new_local_pool(test, ...) new_pool(test, .flags = WQPOOL_LOCAL, __VA_ARGS__)
+
+static int fill_from(struct kunit *test, int cpu, struct wqpool *pool, int most)
+{
+	int accepted = 0;
+
+	move_to(test, cpu);
+	while (accepted < most && !op_try_submit(hold(new_probe(test, pool))))
+		accepted++;
+	return accepted;
+}
+
+static void pinned_limits_count_for_each_cpu(struct kunit *test)
+{
+	struct wqpool *pool;
+
+	need_two_cpus(test);
+	pool = new_pool(test, .flags = WQPOOL_PINNED, .capacity = 2, .queue_depth = 3,
+			.min_workers = 1);
+	EXPECT_STAT(test, pool, workers, num_online_cpus());
+	KUNIT_EXPECT_EQ(test, fill_from(test, FIRST, pool, 99), 5);
+	KUNIT_EXPECT_EQ(test, fill_from(test, LAST, pool, 99), 5);
+	AWAIT_STAT(test, pool, busy, 4);
+	settle();
+	EXPECT_STAT(test, pool, queued, 6);
+}
+
+static void local_reserve_is_for_the_pool(struct kunit *test)
+{
+	EXPECT_STAT(test, new_local_pool(test, .capacity = 8, .min_workers = 1), workers, 1);
+	EXPECT_STAT(test, new_local_pool(test, .capacity = 8, .min_workers = 5), workers, 5);
+}
+
+static void credit_is_called_in_before_a_refusal(struct kunit *test)
+{
+	struct wqpool *pool;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 2, .queue_depth = 98);
+	KUNIT_EXPECT_EQ(test, fill_from(test, FIRST, pool, 1), 1);
+	KUNIT_EXPECT_EQ(test, fill_from(test, LAST, pool, 999), 99);
+	KUNIT_EXPECT_EQ(test, fill_from(test, FIRST, pool, 999), 0);
+}
+
+static void overdraft_on_one_cpu_takes_the_credit_of_another(struct kunit *test)
+{
+	struct wqpool *pool;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 1, .queue_depth = 99);
+	for (int round = 0; round < 2; round++) {
+		KUNIT_EXPECT_EQ(test, fill_from(test, FIRST, pool, 1), 1);
+		for (int i = 0; i < 110; i++)
+			enqueue_on(test, LAST, hold(new_probe(test, pool)));
+		KUNIT_EXPECT_EQ(test, fill_from(test, FIRST, pool, 999), 0);
+		release_all(test);
+		drain(test, pool);
+	}
+}
+
+static void end_on_one_cpu_admits_a_sleeper_on_another(struct kunit *test)
+{
+	struct probe *held;
+	struct call *call;
+
+	need_two_cpus(test);
+	held = occupy(test, new_pool(test, .capacity = 1, .flags = WQPOOL_LOCAL | WQPOOL_NO_QUEUE));
+	call = sleeper(test, op_submit_on_last, new_probe(test, held->pool));
+	release(held);
+	KUNIT_EXPECT_EQ(test, result_of(test, call), 0);
+}
+
+static void overdraft_on_one_cpu_does_not_starve_a_sleeper_on_another(struct kunit *test)
+{
+	struct probe *writer;
+	struct wqpool *pool;
+	struct call *call;
+
+	need_two_cpus(test);
+	/* With the mask, no task is queued on the sleeper's CPU. */
+	pool = new_local_pool(test, .capacity = 2, .queue_depth = 4, .cpus = cpumask_of(FIRST));
+	writer = new_probe(test, pool);
+	for (int i = 0; i < 16; i++)
+		enqueue(test, hold(with_body(new_probe(test, pool), op_queue_until, writer)));
+	call = sleeper(test, op_submit_on_last, writer);
+	release_all(test);
+	KUNIT_EXPECT_EQ(test, result_of(test, call), 0);
+}
+
+static void capacity_is_for_all_cpus_together(struct kunit *test)
+{
+	struct wqpool *pool = new_local_pool(test, .capacity = 3);
+	int cpu;
+
+	for (int i = 0; i < 4; i++) {
+		for_each_online_cpu(cpu)
+			enqueue_on(test, cpu, hold(new_probe(test, pool)));
+	}
+	AWAIT_STAT(test, pool, busy, 3);
+	settle();
+	release_all(test);
+	drain(test, pool);
+	KUNIT_EXPECT_EQ(test, peak(test), 3);
+}
+
+static void unused_slots_are_called_in(struct kunit *test)
+{
+	struct wqpool *pool;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 3, .idle_timeout_ms = HOUR_MS);
+	for (int round = 0; round < 4; round++) {
+		for (int i = 0; i < 3; i++)
+			occupy_on(test, round % 2 ? LAST : FIRST, pool);
+		release_all(test);
+		drain(test, pool);
+		AWAIT_STAT(test, pool, idle, STAT(pool, workers));
+	}
+}
+
+/* As when the task for which it was granted is cancelled, and nobody else waits at the time. */
+static void slot_that_was_granted_in_vain_is_called_in(struct kunit *test)
+{
+	struct wqpool_shard *shard;
+	struct wqpool *pool;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 2, .cpus = cpumask_of(FIRST));
+	shard = pool->shards[LAST];
+	finish(test, enqueue_on(test, LAST, new_probe(test, pool)));
+	AWAIT(test, STAT(pool, idle) == STAT(pool, workers) && !hrtimer_active(&shard->tick));
+	raw_spin_lock_irq(&shard->lock);
+	shard->slot_granted = true;
+	raw_spin_unlock_irq(&shard->lock);
+	occupy_on(test, FIRST, pool);
+	occupy_on(test, FIRST, pool);
+}
+
+/* The waiting queue's tick has stopped by then, so nothing makes up for a lost wake-up. */
+static void await_stopped_tick(struct kunit *test, struct wqpool *pool, int cpu)
+{
+	AWAIT(test, READ_ONCE(pool->shards[cpu]->need) == NEED_ANY_WORKER &&
+		    !hrtimer_active(&pool->shards[cpu]->tick));
+}
+
+static void growth_reaches_a_cpu_that_waits_for_a_slot(struct kunit *test)
+{
+	struct wqpool *pool;
+	struct probe *p;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 1);
+	occupy_on(test, FIRST, pool);
+	p = enqueue_on(test, LAST, new_probe(test, pool));
+	await_stopped_tick(test, pool, LAST);
+	KUNIT_EXPECT_EQ(test, starts(p), 0);
+	KUNIT_ASSERT_EQ(test, wqpool_resize(pool, 2), 0);
+	AWAIT(test, runs(p));
+}
+
+static void slot_of_an_idle_worker_goes_back(struct kunit *test)
+{
+	struct probe *held, *p;
+	struct wqpool *pool;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 1);
+	held = occupy_on(test, FIRST, pool);
+	p = enqueue_on(test, LAST, new_probe(test, pool));
+	await_stopped_tick(test, pool, LAST);
+	release(held);
+	AWAIT(test, runs(p));
+	/* Had the slot stayed where it was, nobody would call it in for this one. */
+	AWAIT_STAT(test, pool, idle, STAT(pool, workers));
+	KUNIT_EXPECT_TRUE(test, list_empty(&pool->shards[0]->budget->want_first_slot));
+}
+
+static void shrink_binds_every_cpu(struct kunit *test)
+{
+	struct probe *first, *last, *late;
+	struct wqpool *pool;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 2);
+	first = occupy_on(test, FIRST, pool);
+	last = occupy_on(test, LAST, pool);
+	KUNIT_ASSERT_EQ(test, wqpool_resize(pool, 1), 0);
+	late = enqueue_on(test, FIRST, new_probe(test, pool));
+	finish(test, first);
+	settle();
+	KUNIT_EXPECT_EQ(test, starts(late), 0);
+	release(last);
+	AWAIT(test, runs(late));
+}
+
+static void endless_chain_passes_its_slot_on(struct kunit *test)
+{
+	struct probe *chain, *p;
+	struct wqpool *pool;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 1);
+	p = new_probe(test, pool);
+	chain = enqueue(test, with_body(new_probe(test, pool), op_queue, NULL));
+	AWAIT(test, runs(chain));
+	/* If the host holds that CPU up, the chain's worker may come for the task instead. */
+	AWAIT(test, wqpool_queue_on(pool, LAST, &p->task) && op_wait(p) && p->cpu == LAST);
+	op_cancel_sync(chain);
+}
+
+static void queue_behind_a_blocked_task_gets_turns(struct kunit *test)
+{
+	struct wqpool *pool;
+	struct probe *p;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 2);
+	occupy_on(test, LAST, pool);
+	p = new_probe(test, pool);
+	start(test, with_body(new_probe(test, pool), op_queue_until, p));
+	enqueue_on(test, LAST, p);
+	AWAIT(test, runs(p));
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(pinned_limits_count_for_each_cpu),
+	KUNIT_CASE(local_reserve_is_for_the_pool),
+	KUNIT_CASE(credit_is_called_in_before_a_refusal),
+	KUNIT_CASE(overdraft_on_one_cpu_takes_the_credit_of_another),
+	KUNIT_CASE(end_on_one_cpu_admits_a_sleeper_on_another),
+	KUNIT_CASE(overdraft_on_one_cpu_does_not_starve_a_sleeper_on_another),
+	KUNIT_CASE(capacity_is_for_all_cpus_together),
+	KUNIT_CASE(unused_slots_are_called_in),
+	KUNIT_CASE(slot_that_was_granted_in_vain_is_called_in),
+	KUNIT_CASE(growth_reaches_a_cpu_that_waits_for_a_slot),
+	KUNIT_CASE(slot_of_an_idle_worker_goes_back),
+	KUNIT_CASE(shrink_binds_every_cpu),
+	KUNIT_CASE(endless_chain_passes_its_slot_on),
+	KUNIT_CASE(queue_behind_a_blocked_task_gets_turns),
+	{}
+};
+
+FIXTURE_SUITE("budget", cases);
+MODULE_DESCRIPTION("Tests of the limits that a wqpool's CPUs share");
