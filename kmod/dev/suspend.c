@@ -36,7 +36,7 @@ static bool all_jobs_paused(void)
 {
 	struct wqpool_stats stats;
 
-	/* By the pool's lock, a job either is counted here or sees wqpool_suspending. */
+	/* By its shard's lock, a job either is counted here or sees wqpool_suspending. */
 	wqpool_get_stats(wqpool_device_pool, &stats);
 	return stats.busy + wqpool_own_pools_busy() <= atomic_read(&paused_jobs);
 }

@@ -95,11 +95,15 @@ static void earlier_tasks_of_a_batch_count_as_completed(struct kunit *test)
 static void flush_does_not_wait_for_later_posts(struct kunit *test)
 {
 	struct probe **p = new_probes(test, 1), *held = hold(p[0]);
+	struct wqpool_task *flood = zalloc(test, FLOOD * sizeof(*flood));
 	struct probe *later = hold(new_probe(test, held->pool));
 	struct call *flush;
 
-	post_after_flood(test, p, FEW);
-	flush = blocked(test, op_flush, p[FEW - 1]);
+	/* The flood makes the pool forget that a task has blocked, and take batches again. */
+	post_after_flood(test, p, 1);
+	for (int i = 0; i < FLOOD; i++)
+		wqpool_post(held->pool, &flood[i], succeed);
+	flush = blocked(test, op_flush, held);
 	wqpool_post(later->pool, &later->task, probe_run);
 	release(held);
 	KUNIT_EXPECT_EQ(test, result_of(test, flush), 1);
