@@ -55,6 +55,10 @@
 #define kthread_run_worker_on_cpu	kthread_create_worker_on_cpu
 #endif
 
+#ifndef WQPOOL_HAVE_cpu_is_isolated
+#define cpu_is_isolated(cpu)	false
+#endif
+
 #ifndef WQPOOL_HAVE_WQ_PERCPU
 #define WQ_PERCPU		0
 #endif

@@ -164,13 +164,13 @@ bool wqpool_queue_delayed_on(struct wqpool *pool, int cpu, struct wqpool_delayed
 }
 EXPORT_SYMBOL_GPL(wqpool_queue_delayed_on);
 
-/* Give a run that is pending on @target its new delay, if that needs no new run. */
-static bool retime(struct wqpool_shard *target, struct wqpool_delayed_task *dtask,
+/* Give a run that is pending on @target, or @anywhere in its pool, a new delay if it can have one. */
+static bool retime(struct wqpool_shard *target, bool anywhere, struct wqpool_delayed_task *dtask,
 		   unsigned long delay)
 {
 	enum wqpool_phase phase;
 	struct wqpool_shard *shard = lock_pending(target->pool, dtask, &phase);
-	bool done = shard == target;
+	bool done = shard == target || anywhere;
 
 	if (!shard)
 		return false;
@@ -189,8 +189,6 @@ static bool rearm(struct wqpool_shard *shard, struct wqpool_delayed_task *dtask,
 	struct wqpool_task *task = &dtask->task;
 	bool was_pending = false;
 
-	if (retime(shard, dtask, delay))
-		return true;
 	do {
 		was_pending |= wqpool_withdraw(NULL, task, 0);
 	} while (arm(shard, dtask, delay) == -EALREADY &&
@@ -236,7 +234,8 @@ bool wqpool_mod_delayed_on(struct wqpool *pool, int cpu, struct wqpool_delayed_t
 	if (err)
 		wqpool_count_refusal(shard, err, RULES_QUEUE);
 	else
-		was_pending = rearm(shard, dtask, delay);
+		was_pending = retime(shard, cpu == WQPOOL_THIS_CPU, dtask, delay) ||
+			      rearm(shard, dtask, delay);
 	wqpool_leave(flags);
 	return was_pending;
 }

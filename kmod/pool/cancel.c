@@ -11,7 +11,8 @@ static void make_idle(struct wqpool_shard *shard, struct wqpool_task *task, s64 
 
 static void remove_accepted(struct wqpool_shard *shard, struct wqpool_task *task, s64 disable)
 {
-	struct wqpool_run run = { .task = task, .fn = task->fn, .hooks = task->hooks };
+	const struct wqpool_hooks *hooks = task->hooks;
+	struct wqpool_run run __uninitialized;
 	struct wqpool_worker *runner;
 	u32 epoch = task->epoch;
 	HLIST_HEAD(waiters);
@@ -21,8 +22,10 @@ static void remove_accepted(struct wqpool_shard *shard, struct wqpool_task *task
 		queue_delete(shard, task);
 	else if (task_phase(task) == PHASE_PARKED)
 		list_del(&task->node);
-	if (wqpool_has_hook(run.hooks, leave))
-		run.hooks->leave(task, &run);
+	if (unlikely(hooks))
+		run = (struct wqpool_run){ .task = task, .fn = task->fn, .hooks = hooks };
+	if (wqpool_has_hook(hooks, leave))
+		hooks->leave(task, &run);
 	if (!hlist_empty(&task->waiters)) {
 		/* Those who waited for this run have still to wait for the one before it. */
 		runner = wqpool_find_runner(shard, task);
@@ -31,8 +34,8 @@ static void remove_accepted(struct wqpool_shard *shard, struct wqpool_task *task
 	make_idle(shard, task, disable);
 
 	shard->totals.cancelled++;
-	if (wqpool_has_hook(run.hooks, end))
-		run.hooks->end(&run, -ECANCELED);
+	if (wqpool_has_hook(hooks, end))
+		hooks->end(&run, -ECANCELED);
 	wqpool_finish_runs(shard, epoch, 1);
 	if (!hlist_empty(&waiters))
 		wqpool_wake_all(&waiters, 0);
@@ -56,37 +59,61 @@ bool wqpool_remove(struct wqpool_shard *shard, struct wqpool_task *task, s64 dis
 	return true;
 }
 
+/* Returns true if a run of @task is going on, and is listed on the locked @shard. */
+static bool interrupt_runner(struct wqpool_shard *shard, struct wqpool_task *task)
+{
+	struct wqpool_worker *runner;
+
+	if (unlikely(!list_empty(&shard->batches)))
+		wqpool_recall_batches(shard);
+	runner = wqpool_find_runner(shard, task);
+	if (runner)
+		wqpool_interrupt(&runner->run);
+	return runner;
+}
+
 /*
- * Make a task not pending on @pool, or on any if that is NULL, and add @disable to its
- * state in the same step. Returns true if it was pending.
+ * Make a task not pending, and add @disable to its state in the same step. Returns its
+ * shard, locked, if it was pending. Without @disable it must be so on @pool, if given.
  */
-bool wqpool_withdraw(struct wqpool *pool, struct wqpool_task *task, s64 disable)
+static struct wqpool_shard *withdraw_and_lock(struct wqpool *pool, struct wqpool_task *task,
+					      s64 disable)
 {
 	struct wqpool_shard *shard;
-	bool removed = false;
 	s64 state;
 
-	while (!removed) {
+	for (;;) {
 		state = atomic64_read_acquire(&task->state);
 		if (state_phase(state) == PHASE_IDLE) {
 			if (!disable || atomic64_try_cmpxchg(&task->state, &state, state + disable))
-				return false;
+				return NULL;
 			continue;
 		}
 		shard = wqpool_home(pool, state);
-		if (pool && !shard)
-			return false;
+		if (!shard && pool && !disable)
+			return NULL;
 		if (WARN_ONCE(state_phase(state) == PHASE_POSTED,
 			      "wqpool: posted task %ps cannot be cancelled\n", task->fn))
-			return false;
+			return NULL;
+		shard = shard ?: wqpool_home(NULL, state);
 		if (!shard)
 			continue;
 		wqpool_race_window();
 		raw_spin_lock(&shard->lock);
-		removed = atomic64_read(&task->state) == state && wqpool_remove(shard, task, disable);
-		wqpool_unlock_shard(shard);
+		if (atomic64_read(&task->state) == state && wqpool_remove(shard, task, disable))
+			return shard;
+		raw_spin_unlock(&shard->lock);
 	}
-	return true;
+}
+
+/* As withdraw_and_lock(), but with no lock held afterwards. Returns true if it was pending. */
+bool wqpool_withdraw(struct wqpool *pool, struct wqpool_task *task, s64 disable)
+{
+	struct wqpool_shard *shard = withdraw_and_lock(pool, task, disable);
+
+	if (shard)
+		wqpool_unlock_shard(shard);
+	return shard;
 }
 
 /* pool->dying keeps any more from being reserved. */
@@ -107,27 +134,22 @@ void wqpool_cancel_reserved(struct wqpool *pool)
 	}
 }
 
-static bool interrupt_running(struct wqpool *pool, struct wqpool_task *task)
-{
-	struct wqpool_shard *shard = wqpool_lock_home(pool, task);
-	struct wqpool_worker *runner;
-
-	if (!shard)
-		return false;
-	runner = wqpool_find_runner(shard, task);
-	if (runner)
-		wqpool_interrupt(&runner->run);
-	raw_spin_unlock(&shard->lock);
-	return runner;
-}
-
 static bool cancel(struct wqpool *pool, struct wqpool_task *task, s64 disable, bool *running)
 {
 	unsigned long flags = wqpool_enter();
-	/* A disabled task is pending nowhere, not even on another pool. */
-	bool removed = wqpool_withdraw(disable ? NULL : pool, task, disable);
+	struct wqpool_shard *shard = withdraw_and_lock(pool, task, disable);
+	bool removed = shard;
 
-	*running = interrupt_running(pool, task);
+	if (shard && pool && shard->pool != pool) {
+		wqpool_unlock_shard(shard);
+		shard = NULL;
+	}
+	shard = shard ?: wqpool_lock_home(pool, task);
+	*running = shard && interrupt_runner(shard, task);
+	if (removed && shard)
+		wqpool_unlock_shard(shard);
+	else if (shard)
+		raw_spin_unlock(&shard->lock);
 	wqpool_leave(flags);
 	return removed;
 }

@@ -5,10 +5,9 @@
  */
 #include <linux/topology.h>
 
+#include "queue.h"
 #include "slots.h"
 
-/* A shorter task costs less than moving its cache lines and the lock's to another CPU. */
-#define MOVABLE_TASK_NS		250
 /* A smaller backlog is gone in the time that waking another CPU takes. */
 #define MOVABLE_WORK_NS		(20 * NSEC_PER_USEC)
 /* Short tasks wait this long for their submitter to leave the CPU. */
@@ -22,7 +21,7 @@ void wqpool_record_sample(struct wqpool_shard *shard, u64 task_ns)
 	unsigned int sample = clamp_t(u64, task_ns, 1, UINT_MAX);
 	unsigned int help_above = UINT_MAX;
 
-	shard->task_ns = min_not_zero(sample, shard->last_sample_ns);
+	WRITE_ONCE(shard->task_ns, min_not_zero(sample, shard->last_sample_ns));
 	shard->last_sample_ns = sample;
 	if (shard->local && shard->task_ns >= MOVABLE_TASK_NS)
 		help_above = (unsigned int)MOVABLE_WORK_NS / shard->task_ns ?: 1;
@@ -157,15 +156,30 @@ void wqpool_invite_helper(struct wqpool_shard *shard)
 		WRITE_ONCE(shard->invitations, skip);
 }
 
-static bool needs_as_much(struct wqpool_shard *shard, void *need)
+static bool is_needy(struct wqpool_shard *shard, void *unused)
 {
-	return READ_ONCE(shard->need) >= *(enum wqpool_need *)need;
+	return READ_ONCE(shard->need) != NEED_NONE;
 }
 
-/* The nearest shard whose need is @need or more, or NULL. Only a hint, as it is not locked. */
+/* In turn, and not by distance: a near one may never be empty. */
+static struct wqpool_shard *next_starved(struct wqpool_shard *helper)
+{
+	struct wqpool *pool = helper->pool;
+	unsigned int cpu;
+
+	for_each_cpu_wrap(cpu, cpu_possible_mask, (helper->last_served + 1) % nr_cpu_ids) {
+		if (cpu != helper->cpu && READ_ONCE(pool->shards[cpu]->need) == NEED_ANY_WORKER) {
+			helper->last_served = cpu;
+			return pool->shards[cpu];
+		}
+	}
+	return NULL;
+}
+
+/* A shard whose need is @need or more, or NULL. Only a hint, as only @helper is locked. */
 struct wqpool_shard *wqpool_find_needy(struct wqpool_shard *helper, enum wqpool_need need)
 {
 	if (!atomic_read(&helper->pool->nr_needy))
 		return NULL;
-	return find_nearest(helper, needs_as_much, &need);
+	return need == NEED_ANY_WORKER ? next_starved(helper) : find_nearest(helper, is_needy, NULL);
 }

@@ -117,7 +117,8 @@ struct wqpool_budget {
 	/* What tasks read. */
 	struct list_head sleepers;		/* B*: submitters, oldest first */
 	struct list_head want_first_slot;	/* B*: shards that run nothing, oldest first */
-	struct list_head want_another_slot;	/* B*: the others that wait for a slot */
+	struct list_head want_another_slot;	/* B: the others that wait for a slot */
+	unsigned int nr_want_slot;		/* B*: on either list */
 	bool overdrawn;				/* B*: wqpool_queue() needs no credit */
 
 	raw_spinlock_t lock ____cacheline_aligned_in_smp; /* for the B fields */
@@ -199,6 +200,9 @@ struct wqpool_shard {
 	unsigned int still_ticks;		/* S: since a worker of its own took a task */
 	unsigned int stuck_ticks;		/* S: since any worker did */
 	unsigned int invitations;		/* A: since a helper last came */
+	unsigned int grant_ticks;		/* S: since a slot was granted */
+	unsigned int lost_grants;		/* S: taken back unused, in a row */
+	unsigned int last_served;		/* S: the starved shard that it last helped */
 	u64 finished_seen;			/* B and S */
 	struct list_head slot_node;		/* B */
 	struct list_head reserved;		/* S: tasks in PHASE_RESERVED */

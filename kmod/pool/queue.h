@@ -3,7 +3,33 @@
 #ifndef WQPOOL_QUEUE_H
 #define WQPOOL_QUEUE_H
 
+#include <linux/delay.h>
+
 #include "internal.h"
+
+/* A shorter task costs less than moving its cache lines and the lock's to another CPU. */
+#define MOVABLE_TASK_NS	250
+/* Several times what it takes to move a shard's cache lines. */
+#define BACKOFF_NS	2000
+#define BACKOFF_BACKLOG	8
+
+/*
+ * The lock is fair, so two CPUs that keep taking it would pass it, and the lines that
+ * it guards, to and fro for each task. Behind a backlog of short tasks, a delay holds
+ * nothing up, and lets each get through many in its turn. Called with interrupts off.
+ */
+static __always_inline void wqpool_lock_politely(struct wqpool_shard *shard)
+	__acquires(&shard->lock)
+{
+	if (!shard->per_cpu) {
+		if (likely(raw_spin_trylock(&shard->lock)))
+			return;
+		if (READ_ONCE(shard->queued) >= BACKOFF_BACKLOG &&
+		    READ_ONCE(shard->task_ns) < MOVABLE_TASK_NS)
+			ndelay(BACKOFF_NS);
+	}
+	raw_spin_lock(&shard->lock);
+}
 
 static inline enum wqpool_phase task_phase(const struct wqpool_task *task)
 {

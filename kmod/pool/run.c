@@ -49,13 +49,17 @@ static struct wqpool_task *take_task(struct wqpool_shard *shard)
 	return NULL;
 }
 
-/* Another worker of this shard has blocked in a batch, whose other tasks come first. */
-static void recall_own_batches(struct wqpool_shard *shard)
+/*
+ * A task that was not posted must find its last run, which may be in a batch. And if a
+ * worker of this shard has blocked in one, the next must not pass the rest of it.
+ */
+static void recall_before_take(struct wqpool_shard *shard, struct wqpool_worker *taker)
 {
+	bool all = shard->queued && task_phase(queue_first(shard)) != PHASE_POSTED;
 	struct wqpool_worker *worker, *next;
 
 	list_for_each_entry_safe(worker, next, &shard->batches, batch.node)
-		if (worker->shard == shard)
+		if (all || (worker->shard == shard && taker->shard == shard))
 			wqpool_recall_batch(worker);
 }
 
@@ -63,9 +67,11 @@ static bool start_batch(struct wqpool_shard *shard, struct wqpool_worker *worker
 {
 	unsigned int size;
 
+	/* With one queue, tasks are promised a worker without waiting for a tick. */
+	if (!shard->per_cpu || !shard->queued)
+		return false;
 	/* A sleeper must hear of each free place at once, and the freezer decide on each task. */
-	if (!shard->queued || worker->queued_ns || !list_empty(&shard->budget->sleepers) ||
-	    freezing(worker->thread))
+	if (worker->queued_ns || !list_empty(&shard->budget->sleepers) || freezing(worker->thread))
 		return false;
 	size = wqpool_batch_size(shard);
 	if (size == 1)
@@ -162,7 +168,7 @@ static int call_batch(struct wqpool_worker *worker, unsigned int *count)
 static int call_and_measure(struct wqpool_worker *worker, unsigned int count,
 			    struct measure *measure)
 {
-	bool sample = worker->shard->per_cpu && (int)(worker->runs - worker->next_sample) >= 0;
+	bool sample = (int)(worker->runs - worker->next_sample) >= 0;
 	unsigned long switches = worker->thread->nvcsw;
 	u64 sample_start = 0;
 	int result;
@@ -230,7 +236,8 @@ static struct wqpool_shard *lock_shard_at(struct wqpool_shard **pointer)
 		shard = READ_ONCE(*pointer);
 		wqpool_race_window();
 		raw_spin_lock(&shard->lock);
-		if (READ_ONCE(*pointer) == shard)
+		/* Pairs with switch_source(). */
+		if (smp_load_acquire(pointer) == shard)
 			return shard;
 		raw_spin_unlock(&shard->lock);
 	}
@@ -290,8 +297,8 @@ void wqpool_run_next(struct wqpool_worker *worker)
 	unsigned int count;
 	int result;
 
-	if (unlikely(!list_empty(&shard->batches)) && shard == worker->shard)
-		recall_own_batches(shard);
+	if (unlikely(!list_empty(&shard->batches)))
+		recall_before_take(shard, worker);
 	task = take_task(shard);
 	if (!task)
 		return;
@@ -304,7 +311,8 @@ void wqpool_run_next(struct wqpool_worker *worker)
 
 	result = call_and_measure(worker, count, &measure);
 
-	raw_spin_lock_irq(&shard->lock);
+	local_irq_disable();
+	wqpool_lock_politely(shard);
 	if (worker->batch.count)
 		wqpool_recall_batch(worker);
 	record(shard, worker, &measure);

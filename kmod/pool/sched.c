@@ -22,11 +22,17 @@ static bool cpus_valid(const struct cpumask *cpus)
 /* Without a mask of its own, a pool has the CPUs that are not isolated, and those can change. */
 static void update_default_cpus(struct wqpool *pool)
 {
+	unsigned int cpu;
+
 	if (pool->has_cpus)
 		return;
 	rcu_read_lock();
 	cpumask_and(pool->cpus, housekeeping_cpumask(HK_TYPE_DOMAIN),
 		    housekeeping_cpumask(HK_TYPE_TICK));
+	/* Before Linux 7, those masks know nothing of isolated cpuset partitions. */
+	for_each_cpu(cpu, pool->cpus)
+		if (cpu_is_isolated(cpu))
+			cpumask_clear_cpu(cpu, pool->cpus);
 	rcu_read_unlock();
 }
 
@@ -35,7 +41,6 @@ static void store_cpus(struct wqpool *pool, const struct cpumask *cpus)
 	pool->has_cpus = cpus;
 	if (cpus)
 		cpumask_and(pool->cpus, cpus, cpu_possible_mask);
-	update_default_cpus(pool);
 }
 
 int wqpool_sched_setup(struct wqpool *pool, const struct wqpool_config *config)
@@ -87,6 +92,7 @@ void wqpool_apply_cpus(struct wqpool *pool)
 	const struct cpumask *cpus;
 	struct wqpool_shard *shard;
 
+	update_default_cpus(pool);
 	wqpool_for_each_shard(shard, pool) {
 		cpus = shard_cpus(shard);
 		list_for_each_entry(worker, &shard->workers, node)
@@ -103,15 +109,20 @@ static void confine(struct wqpool_worker *worker, const struct cpumask *cpus)
 }
 
 /* Changing a cpuset partition overwrites the mask of every kernel thread. */
-void wqpool_confine_workers(struct wqpool_shard *shard)
+static void confine_shard(struct wqpool_shard *shard)
 {
 	struct wqpool_worker *worker;
 	const struct cpumask *cpus;
 
-	update_default_cpus(shard->pool);
 	cpus = shard_cpus(shard);
 	list_for_each_entry(worker, &shard->workers, node)
 		confine(worker, cpus);
+}
+
+void wqpool_confine_workers(struct wqpool_shard *shard)
+{
+	update_default_cpus(shard->pool);
+	confine_shard(shard);
 }
 
 /* Confine all the workers, and return the CPUs that they may use. Under pool->mutex. */
@@ -119,8 +130,9 @@ const struct cpumask *wqpool_restore_cpus(struct wqpool *pool)
 {
 	struct wqpool_shard *shard;
 
+	update_default_cpus(pool);
 	wqpool_for_each_shard(shard, pool)
-		wqpool_confine_workers(shard);
+		confine_shard(shard);
 	return (pool->flags & WQPOOL_PINNED) && !pool->has_cpus ? cpu_possible_mask : pool->cpus;
 }
 

@@ -37,7 +37,7 @@ static void call_in_slots(struct wqpool_budget *budget, bool even_granted)
 		 * A shard that has waited for a slot must have the time to wake a worker.
 		 * If none uses the slot, the tick gives it back.
 		 */
-		if (even_granted || !shard->slot_granted || !shard->ticking)
+		if (even_granted || !shard->slot_granted)
 			take_back_unused(shard);
 		raw_spin_unlock(&shard->lock);
 		wqpool_race_window();
@@ -55,6 +55,7 @@ static void set_wants_slot(struct wqpool_shard *shard, bool wants)
 
 	if (shard->wants_slot)
 		list_del(&shard->slot_node);
+	WRITE_ONCE(budget->nr_want_slot, budget->nr_want_slot + wants - shard->wants_slot);
 	shard->wants_slot = wants;
 	if (wants)
 		list_add_tail(&shard->slot_node, shard->running ? &budget->want_another_slot :
@@ -76,6 +77,8 @@ static void grant_slots(struct wqpool_budget *budget)
 			budget->slots_charged++;
 			WRITE_ONCE(shard->slots, ++shard->slots_charged);
 			shard->slot_granted = true;
+			shard->grant_ticks = 0;
+			wqpool_start_tick(shard);
 			wqpool_wake_one(shard);
 		}
 		wqpool_kick(shard);

@@ -23,7 +23,10 @@ static inline void wqpool_take_slot(struct wqpool_worker *worker)
 	WRITE_ONCE(shard->running, shard->running + 1);
 	if (!shard->per_cpu)
 		return;
-	shard->slot_granted = false;
+	if (unlikely(shard->slot_granted)) {
+		shard->slot_granted = false;
+		shard->lost_grants = 0;
+	}
 	shard->backup = shard->lead;
 	shard->lead = worker;
 }
@@ -42,7 +45,7 @@ static inline void wqpool_release_slot(struct wqpool_worker *worker)
 
 static inline bool wqpool_slots_are_short(const struct wqpool_budget *budget)
 {
-	return !list_empty(&budget->want_first_slot) || !list_empty(&budget->want_another_slot);
+	return READ_ONCE(budget->nr_want_slot);
 }
 
 /* Does @shard hold a slot that it is not using, and that another waits for? */

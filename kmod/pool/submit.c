@@ -76,7 +76,7 @@ static __always_inline int submit(struct wqpool *pool, int cpu,
 		return -EALREADY;
 	flags = wqpool_enter();
 	shard = pick_shard(pool, cpu);
-	raw_spin_lock(&shard->lock);
+	wqpool_lock_politely(shard);
 	err = try_accept(shard, offer, rules);
 	if (likely(!err)) {
 		unlock_shard(shard);
@@ -254,7 +254,7 @@ void wqpool_post(struct wqpool *pool, struct wqpool_task *task, int (*fn)(struct
 	unsigned long flags = wqpool_enter();
 	struct wqpool_shard *shard = pick_shard(pool, WQPOOL_THIS_CPU);
 
-	raw_spin_lock(&shard->lock);
+	wqpool_lock_politely(shard);
 	if (likely(!check_open(pool, RULES_QUEUE))) {
 		WRITE_ONCE(task->fn, fn);
 		task->hooks = NULL;

@@ -7,7 +7,8 @@
 #include "slots.h"
 
 /* Give an idle CPU one tick to help before a second worker shares this one. */
-#define STUCK_TICKS 2
+#define STUCK_TICKS	2U
+#define MAX_LOST_GRANTS	12U
 
 static void count_progress(struct wqpool_shard *shard)
 {
@@ -20,9 +21,23 @@ static void count_progress(struct wqpool_shard *shard)
 	shard->taken = false;
 }
 
+/*
+ * The worker that a slot was granted for may get no CPU, or not exist. Or it may only
+ * be slow, so a shard that loses a grant has twice the time for the next.
+ */
+static bool grant_has_expired(struct wqpool_shard *shard)
+{
+	if (++shard->grant_ticks <= STUCK_TICKS << shard->lost_grants)
+		return false;
+	shard->lost_grants = min(shard->lost_grants + 1, MAX_LOST_GRANTS);
+	return true;
+}
+
 /* Is there anything that a later tick could do? If not, a kick will start it again. */
 static bool should_go_on(struct wqpool_shard *shard)
 {
+	if (shard->slot_granted)
+		return true;
 	if (!shard->queued || shard->nr_frozen)
 		return false;
 	if (shard->local)
@@ -37,7 +52,7 @@ enum hrtimer_restart wqpool_tick(struct hrtimer *timer)
 
 	raw_spin_lock(&shard->lock);
 	wqpool_recall_batches(shard);
-	if (wqpool_nr_workers(shard) > shard->nr_idle)
+	if (shard->totals.spawned)
 		wqpool_start_watching(shard);
 	count_progress(shard);
 	/* A long task may be waiting for one that is queued, so stop counting on its worker. */
@@ -50,9 +65,7 @@ enum hrtimer_restart wqpool_tick(struct hrtimer *timer)
 	if (shard->local)
 		wqpool_set_need(shard, shard->nr_frozen ? NEED_NONE : wqpool_assess_need(shard));
 	invite = shard->need != NEED_NONE;
-	/* The worker that a slot was granted for may get no CPU, or not exist. */
-	give_back = shard->local && (shard->still_ticks > STUCK_TICKS || !shard->queued) &&
-		    wqpool_owes_slot(shard);
+	give_back = shard->slot_granted && grant_has_expired(shard);
 	again = should_go_on(shard);
 	if (again)
 		hrtimer_forward_now(timer, WQPOOL_TICK_NS);

@@ -27,7 +27,8 @@ static void switch_source(struct wqpool_worker *worker, struct wqpool_shard *to)
 {
 	struct wqpool_shard *from = worker->source;
 
-	WRITE_ONCE(worker->source, to);
+	/* Whoever follows this locks @to, which we do not hold. Pairs with lock_shard_at(). */
+	smp_store_release(&worker->source, to);
 	wqpool_kick_and_unlock(from);
 	wqpool_race_window();
 	/* A backlog that two workers would still leave large needs a third. */

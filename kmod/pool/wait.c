@@ -59,8 +59,9 @@ static void wait_for_runs(struct wqpool *pool, struct wqpool_task *task, bool ch
 	pool = join_waiters(pool, task, &waiter, &waiters);
 	if (pool && check_reclaim)
 		wqpool_check_reclaim(pool, true);
-	/* With capacity 1, a queued task is behind every other. */
-	if (waiters == &task->waiters && READ_ONCE(pool->limits.capacity) == 1)
+	/* With capacity 1, a queued task is behind every other; if pinned, of its own CPU only. */
+	if (waiters == &task->waiters && READ_ONCE(pool->limits.capacity) == 1 &&
+	    !(pool->flags & WQPOOL_PINNED))
 		wqpool_may_wait_for_pool(pool);
 	rcu_read_unlock();
 	if (waiters)

@@ -17,8 +17,20 @@ void wqpool_set_cpu_wait(struct wqpool_worker *worker, enum wqpool_cpu_wait wait
 
 static struct wqpool_worker *choose_idle(struct wqpool_shard *shard)
 {
+	unsigned int tries = num_online_cpus();
+	struct wqpool_worker *worker;
+
 	if (shard->pool->flags & WQPOOL_IDLE_FIFO)
 		return list_last_entry(&shard->idle, struct wqpool_worker, idle_node);
+	/* While others are at work for other CPUs, the scheduler will keep one that ran here. */
+	if (!shard->per_cpu) {
+		list_for_each_entry(worker, &shard->idle, idle_node) {
+			if (task_cpu(worker->thread) == smp_processor_id())
+				return worker;
+			if (!--tries)
+				break;
+		}
+	}
 	return list_first_entry(&shard->idle, struct wqpool_worker, idle_node);
 }
 

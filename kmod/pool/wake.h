@@ -78,6 +78,13 @@ static inline bool wqpool_lead_suffices(const struct wqpool_shard *shard)
 	       (!shard->wary_runs || wqpool_is_runnable(shard->backup));
 }
 
+static inline bool wqpool_has_searchers(const struct wqpool_shard *shard)
+{
+	return shard->searching &&
+	       (shard->per_cpu || shard->searching >= shard->queued ||
+		shard->searching + shard->running >= min(shard->slots, num_online_cpus()));
+}
+
 /* wqpool_kick(), but for waking the thread that this returns, if any. */
 static __always_inline struct task_struct *wqpool_appoint_searcher(struct wqpool_shard *shard)
 {
@@ -87,7 +94,7 @@ static __always_inline struct task_struct *wqpool_appoint_searcher(struct wqpool
 	/* Whatever holds the queue up here, another CPU may be able to help. */
 	if (shard->local)
 		wqpool_start_tick(shard);
-	if (shard->searching || !wqpool_may_start(shard))
+	if (wqpool_has_searchers(shard) || !wqpool_may_start(shard))
 		return NULL;
 	if (!wqpool_lead_suffices(shard))
 		return wqpool_pop_idle(shard);

@@ -59,6 +59,9 @@ static void go_idle(struct wqpool_worker *worker)
 
 	if (shard->invited && !shard->wants_slot)
 		WRITE_ONCE(shard->invited, false);
+	/* It has no use for a slot that was granted, so let that be called in. */
+	if (!shard->searching)
+		shard->slot_granted = false;
 	/* What is still queued is left to the lead worker, or waits for a slot. */
 	if (shard->queued && shard->per_cpu)
 		wqpool_start_tick(shard);
@@ -74,7 +77,7 @@ static void pause_between_runs(struct wqpool_worker *worker)
 {
 	struct wqpool_shard *shard = worker->shard;
 
-	if (wqpool_owes_slot(shard) && !list_empty(&shard->budget->want_first_slot))
+	if (wqpool_owes_slot(shard))
 		wqpool_worker_trade_slots(shard, false);
 	wqpool_set_cpu_wait(worker, shard->per_cpu ? CPU_WAIT_WOKEN : CPU_WAIT_PAUSED);
 	wqpool_kick(shard);

@@ -106,6 +106,9 @@ int bench_flushers(struct trial *trial)
 		while (atomic_read(&not_flushing) || task_is_running(threads[i]))
 			schedule_timeout_uninterruptible(1);
 
+	/* Creating the threads has pushed the jobs out of the cache. */
+	for (unsigned int i = 0; i < trial->tasks; i++)
+		job_init(trial, &trial->jobs[i]);
 	err = err ?: run_producers(trial, submit_and_wait_for_last);
 	complete(&blocker.release);
 	peer_flush(trial);

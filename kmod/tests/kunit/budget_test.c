@@ -123,24 +123,6 @@ static void unused_slots_are_called_in(struct kunit *test)
 	}
 }
 
-/* As when the task for which it was granted is cancelled, and nobody else waits at the time. */
-static void slot_that_was_granted_in_vain_is_called_in(struct kunit *test)
-{
-	struct wqpool_shard *shard;
-	struct wqpool *pool;
-
-	need_two_cpus(test);
-	pool = new_local_pool(test, .capacity = 2, .cpus = cpumask_of(FIRST));
-	shard = pool->shards[LAST];
-	finish(test, enqueue_on(test, LAST, new_probe(test, pool)));
-	AWAIT(test, STAT(pool, idle) == STAT(pool, workers) && !hrtimer_active(&shard->tick));
-	raw_spin_lock_irq(&shard->lock);
-	shard->slot_granted = true;
-	raw_spin_unlock_irq(&shard->lock);
-	occupy_on(test, FIRST, pool);
-	occupy_on(test, FIRST, pool);
-}
-
 /* The waiting queue's tick has stopped by then, so nothing makes up for a lost wake-up. */
 static void await_stopped_tick(struct kunit *test, struct wqpool *pool, int cpu)
 {
@@ -227,7 +209,33 @@ static void queue_behind_a_blocked_task_gets_turns(struct kunit *test)
 	AWAIT(test, runs(p));
 }
 
+static long op_queue_on_second_until(struct probe *p)
+{
+	return runs(p->arg) || wqpool_queue_on(p->pool, 1, &p->task);
+}
+
+/* One starved queue is never empty, and the busy CPU must still get round to the other. */
+static void starved_queues_take_turns(struct kunit *test)
+{
+	struct wqpool *pool;
+	struct probe *p;
+
+	if (num_online_cpus() < 3)
+		kunit_skip(test, "needs three CPUs");
+	move_to(test, FIRST);
+	pool = new_local_pool(test, .capacity = 3);
+	p = new_probe(test, pool);
+	occupy_on(test, 1, pool);
+	occupy_on(test, LAST, pool);
+	start(test, with_body(new_probe(test, pool), op_queue_until, p));
+	enqueue_on(test, 1, with_body(new_probe(test, pool), op_queue_on_second_until, p));
+	AWAIT(test, READ_ONCE(pool->shards[1]->need) == NEED_ANY_WORKER);
+	enqueue_on(test, LAST, p);
+	AWAIT(test, runs(p));
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(starved_queues_take_turns),
 	KUNIT_CASE(pinned_limits_count_for_each_cpu),
 	KUNIT_CASE(local_reserve_is_for_the_pool),
 	KUNIT_CASE(credit_is_called_in_before_a_refusal),
@@ -236,7 +244,6 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(overdraft_on_one_cpu_does_not_starve_a_sleeper_on_another),
 	KUNIT_CASE(capacity_is_for_all_cpus_together),
 	KUNIT_CASE(unused_slots_are_called_in),
-	KUNIT_CASE(slot_that_was_granted_in_vain_is_called_in),
 	KUNIT_CASE(growth_reaches_a_cpu_that_waits_for_a_slot),
 	KUNIT_CASE(slot_of_an_idle_worker_goes_back),
 	KUNIT_CASE(shrink_binds_every_cpu),

@@ -60,12 +60,23 @@ static void watchdog_is_never_far_off(struct kunit *test)
 	}
 }
 
+/* It also restores CPU masks, which a worker that is seldom awake can lose as well. */
+static void short_task_starts_the_watchdog(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .min_workers = 1);
+	struct wqpool_task task = WQPOOL_TASK_INIT(succeed);
+
+	AWAIT(test, wqpool_queue(pool, &task) && !wqpool_drain(pool, PATIENCE) &&
+		    due_in(pool, &pool->shards[0]->watch_work) != LONG_MAX);
+}
+
 /* A task that blocks just after one tick is noticed by the second. */
 static_assert(2 * WQPOOL_TICK_NS <= NSEC_PER_MSEC);
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(reaper_is_due_when_the_idle_time_ends),
 	KUNIT_CASE(watchdog_is_never_far_off),
+	KUNIT_CASE(short_task_starts_the_watchdog),
 	{}
 };
 

@@ -38,6 +38,42 @@ static void local_task_runs_where_it_was_queued(struct kunit *test)
 	}
 }
 
+static void run_that_is_brought_forward_keeps_its_queue(struct kunit *test)
+{
+	struct probe *held, *p;
+
+	need_two_cpus(test);
+	held = occupy_on(test, LAST, new_pool(test, .flags = WQPOOL_PINNED, .capacity = 1));
+	p = enqueue_on(test, LAST, new_delayed(test, held->pool));
+	KUNIT_EXPECT_TRUE(test, wqpool_mod_delayed(p->pool, &p->dtask, 0));
+	EXPECT_STAT(test, p->pool, cancelled, 0);
+}
+
+/* A function of its own, because lockdep tells tasks apart by their functions. */
+static int wait_for_last_cpu(struct wqpool_task *task)
+{
+	struct probe *p = container_of(task, struct probe, task);
+
+	p->result = op_wait(p->arg);
+	return 0;
+}
+
+static void pinned_task_may_wait_for_one_on_another_cpu(struct kunit *test)
+{
+	struct probe *held, *p;
+
+	need_two_cpus(test);
+	held = occupy_on(test, LAST, new_pool(test, .flags = WQPOOL_PINNED, .capacity = 1));
+	p = new_probe(test, held->pool);
+	p->arg = enqueue_on(test, LAST, new_probe(test, p->pool));
+	wqpool_task_init(&p->task, wait_for_last_cpu);
+	enqueue(test, p);
+	AWAIT(test, !hlist_empty(&((struct probe *)p->arg)->task.waiters));
+	release(held);
+	drain(test, p->pool);
+	KUNIT_EXPECT_EQ(test, p->result, 1);
+}
+
 static void one_queue_ignores_the_cpu(struct kunit *test)
 {
 	struct wqpool *pool = new_pool(test, .flags = WQPOOL_ORDERED);
@@ -228,6 +264,8 @@ static void loop_uses_other_cpus(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(pinned_task_runs_where_it_was_queued),
 	KUNIT_CASE(local_task_runs_where_it_was_queued),
+	KUNIT_CASE(run_that_is_brought_forward_keeps_its_queue),
+	KUNIT_CASE(pinned_task_may_wait_for_one_on_another_cpu),
 	KUNIT_CASE(one_queue_ignores_the_cpu),
 	KUNIT_CASE(cpu_that_does_not_exist_is_replaced),
 	KUNIT_CASE(tasks_of_a_cpu_outside_the_mask_run_inside),

@@ -258,6 +258,26 @@ static void reserve_of_a_local_pool_serves_every_cpu(struct kunit *test)
 	EXPECT_STAT(test, pool, spawned, 1);
 }
 
+/* The helper lines up for the slot and is reaped, and then the slot is passed to its shard. */
+static void slot_comes_back_from_a_shard_that_has_no_worker(struct kunit *test)
+{
+	struct probe *held, *p;
+	struct wqpool *pool;
+
+	if (num_online_cpus() != 2)
+		kunit_skip(test, "needs exactly two CPUs");
+	pool = new_pool(test, .capacity = 1, .idle_timeout_ms = 1,
+			.flags = WQPOOL_MEM_RECLAIM | WQPOOL_LOCAL);
+	held = occupy_on(test, FIRST, pool);
+	p = enqueue_on(test, FIRST, new_probe(test, pool));
+	AWAIT(test, READ_ONCE(pool->shards[LAST]->invited) && STAT(pool, reaped) &&
+		    STAT(pool, workers) == 1);
+	WRITE_ONCE(stalls, true);
+	spoil(1, INT_MAX);
+	release(held);
+	AWAIT(test, runs(p));
+}
+
 static int count_index(unsigned long index, void *arg)
 {
 	atomic_inc(arg);
@@ -329,6 +349,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(cancelling_the_last_task_ends_every_wait),
 	KUNIT_CASE(reclaim_pool_needs_no_new_thread),
 	KUNIT_CASE(reserve_of_a_local_pool_serves_every_cpu),
+	KUNIT_CASE(slot_comes_back_from_a_shard_that_has_no_worker),
 	KUNIT_CASE(parallel_for_needs_no_worker),
 	KUNIT_CASE(loop_gives_way_when_no_worker_can_be_added),
 	{}
