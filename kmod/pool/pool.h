@@ -185,6 +185,8 @@ struct wqpool_shard {
 
 	struct list_head idle;			/* S: the stack; newest first */
 	unsigned int nr_idle;			/* S* */
+	unsigned int waking_cpu;		/* S: that last took a worker off it */
+	u32 waker_changes;			/* S: a bit for each time, set if that changed */
 	unsigned int nr_paused;			/* S */
 	unsigned int nr_stranded;		/* S */
 	unsigned int nr_frozen;			/* S: searchers that sit out a freeze */

@@ -95,8 +95,10 @@ static unsigned int start_run(struct wqpool_shard *shard, struct wqpool_worker *
 	worker->queued_ns = task->queued_ns;
 	worker->run_since = jiffies;
 	shard->busy++;
-	shard->taken = true;
-	shard->taken_here |= shard == worker->shard;
+	if (shard->per_cpu) {
+		shard->taken = true;
+		shard->taken_here |= shard == worker->shard;
+	}
 
 	if (task_phase(task) == PHASE_POSTED) {
 		atomic64_set(&task->state, shard->id);
@@ -206,7 +208,7 @@ static void record(struct wqpool_shard *shard, struct wqpool_worker *worker,
 	}
 	if (unlikely(measure->sample_ns))
 		wqpool_record_sample(shard, measure->sample_ns);
-	if (measure->blocked)
+	if (measure->blocked && shard->per_cpu)
 		shard->wary_runs = WARY_RUNS;
 	else if (shard->wary_runs)
 		shard->wary_runs--;

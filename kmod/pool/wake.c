@@ -2,6 +2,9 @@
 /* The idle stack, and the parts of wake.h that are not inline. */
 #include "wake.h"
 
+/* Of 32 wake-ups. One submitter, and the workers that it sets off, cause a few. */
+#define SOME_CHANGES 8
+
 /* Move the worker to the count that goes with @wait. */
 void wqpool_set_cpu_wait(struct wqpool_worker *worker, enum wqpool_cpu_wait wait)
 {
@@ -15,6 +18,16 @@ void wqpool_set_cpu_wait(struct wqpool_worker *worker, enum wqpool_cpu_wait wait
 	worker->since = jiffies;
 }
 
+/* Have the last wake-ups come now from one CPU and now from another? */
+static bool several_cpus_wake(struct wqpool_shard *shard)
+{
+	unsigned int cpu = smp_processor_id();
+
+	shard->waker_changes = shard->waker_changes << 1 | (cpu != shard->waking_cpu);
+	shard->waking_cpu = cpu;
+	return hweight32(shard->waker_changes) > SOME_CHANGES;
+}
+
 static struct wqpool_worker *choose_idle(struct wqpool_shard *shard)
 {
 	unsigned int tries = num_online_cpus();
@@ -22,8 +35,8 @@ static struct wqpool_worker *choose_idle(struct wqpool_shard *shard)
 
 	if (shard->pool->flags & WQPOOL_IDLE_FIFO)
 		return list_last_entry(&shard->idle, struct wqpool_worker, idle_node);
-	/* While others are at work for other CPUs, the scheduler will keep one that ran here. */
-	if (!shard->per_cpu) {
+	/* If other CPUs are as busy as this one, a worker that last ran here wakes fastest. */
+	if (!shard->per_cpu && several_cpus_wake(shard)) {
 		list_for_each_entry(worker, &shard->idle, idle_node) {
 			if (task_cpu(worker->thread) == smp_processor_id())
 				return worker;

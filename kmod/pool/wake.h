@@ -78,6 +78,7 @@ static inline bool wqpool_lead_suffices(const struct wqpool_shard *shard)
 	       (!shard->wary_runs || wqpool_is_runnable(shard->backup));
 }
 
+/* One queue gets a searcher for each task, as far as slots and CPUs go. A CPU's needs one. */
 static inline bool wqpool_has_searchers(const struct wqpool_shard *shard)
 {
 	return shard->searching &&
