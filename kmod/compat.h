@@ -56,7 +56,10 @@
 #endif
 
 #ifndef WQPOOL_HAVE_cpu_is_isolated
-#define cpu_is_isolated(cpu)	false
+static inline bool cpu_is_isolated(int cpu)
+{
+	return false;
+}
 #endif
 
 #ifndef WQPOOL_HAVE_WQ_PERCPU

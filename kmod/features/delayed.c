@@ -164,7 +164,7 @@ bool wqpool_queue_delayed_on(struct wqpool *pool, int cpu, struct wqpool_delayed
 }
 EXPORT_SYMBOL_GPL(wqpool_queue_delayed_on);
 
-/* Give a run that is pending on @target, or @anywhere in its pool, a new delay if it can have one. */
+/* Try to give a new delay to a run that is pending on @target, or @anywhere in its pool. */
 static bool retime(struct wqpool_shard *target, bool anywhere, struct wqpool_delayed_task *dtask,
 		   unsigned long delay)
 {

@@ -57,7 +57,10 @@ int wqpool_claim_name(struct wqpool_name_claim *claim, char *name, size_t size,
 	claim->namesakes = find_or_add(name);
 	if (!claim->namesakes)
 		return -ENOMEM;
-	while ((claim->suffix = ida_alloc_min(&claim->namesakes->suffixes, lowest, GFP_KERNEL)) >= 0) {
+	for (;;) {
+		claim->suffix = ida_alloc_min(&claim->namesakes->suffixes, lowest, GFP_KERNEL);
+		if (claim->suffix < 0)
+			break;
 		if (claim->suffix)
 			snprintf(name + len, size - len, ".%d", claim->suffix);
 		if (!is_taken(name))

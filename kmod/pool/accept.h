@@ -70,7 +70,7 @@ static __always_inline int try_accept(struct wqpool_shard *shard,
 		return err;
 	count_in(shard, offer->task);
 	queue_add_before(shard, offer->task, &shard->queue);
-	if (wqpool_has_hook(offer->hooks, accept))
+	if (unlikely(offer->hooks) && offer->hooks->accept)
 		offer->hooks->accept(offer->task, offer->owner);
 	return 0;
 }

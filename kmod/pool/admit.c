@@ -197,6 +197,7 @@ static void line_up(struct sleeper *sleeper)
 {
 	struct wqpool_shard *shard = sleeper->shard;
 	struct wqpool_budget *budget = shard->budget;
+	struct sleeper *last = list_last_entry(&budget->sleepers, struct sleeper, node);
 	bool first = list_empty(&budget->sleepers);
 
 	wqpool_waiter_init(&sleeper->waiter, shard->pool);
@@ -204,8 +205,7 @@ static void line_up(struct sleeper *sleeper)
 	sleeper->waiter.give_up = sleeper_gave_up;
 	sleeper->due = budget->finished + budget->charged;
 	if (!first)
-		sleeper->due = max(sleeper->due,
-				   list_last_entry(&budget->sleepers, struct sleeper, node)->due + 1);
+		sleeper->due = max(sleeper->due, last->due + 1);
 	list_add_tail(&sleeper->node, &budget->sleepers);
 
 	raw_spin_lock(&shard->lock);

@@ -24,7 +24,7 @@ static void remove_accepted(struct wqpool_shard *shard, struct wqpool_task *task
 		list_del(&task->node);
 	if (unlikely(hooks))
 		run = (struct wqpool_run){ .task = task, .fn = task->fn, .hooks = hooks };
-	if (wqpool_has_hook(hooks, leave))
+	if (unlikely(hooks) && hooks->leave)
 		hooks->leave(task, &run);
 	if (!hlist_empty(&task->waiters)) {
 		/* Those who waited for this run have still to wait for the one before it. */
@@ -34,7 +34,7 @@ static void remove_accepted(struct wqpool_shard *shard, struct wqpool_task *task
 	make_idle(shard, task, disable);
 
 	shard->totals.cancelled++;
-	if (wqpool_has_hook(hooks, end))
+	if (unlikely(hooks) && hooks->end)
 		hooks->end(&run, -ECANCELED);
 	wqpool_finish_runs(shard, epoch, 1);
 	if (!hlist_empty(&waiters))

@@ -181,5 +181,7 @@ struct wqpool_shard *wqpool_find_needy(struct wqpool_shard *helper, enum wqpool_
 {
 	if (!atomic_read(&helper->pool->nr_needy))
 		return NULL;
-	return need == NEED_ANY_WORKER ? next_starved(helper) : find_nearest(helper, is_needy, NULL);
+	if (need == NEED_ANY_WORKER)
+		return next_starved(helper);
+	return find_nearest(helper, is_needy, NULL);
 }

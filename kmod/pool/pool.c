@@ -111,7 +111,7 @@ static int add_shard(struct wqpool *pool)
 	shard->per_cpu = per_cpu;
 	shard->local = pool->flags & WQPOOL_LOCAL;
 	shard->help_above = UINT_MAX;
-	/* The creator is the spawner until the reserve is in place, whatever is written to sysfs. */
+	/* The creator spawns until the reserve is in place, whatever is written to sysfs. */
 	shard->spawning = true;
 	shard->budget = &(shard->local ? pool->shards[0] : shard)->own_budget;
 	init_budget(&shard->own_budget, pool, cpu, shard->local ? nr_cpu_ids : 1);

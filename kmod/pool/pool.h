@@ -286,12 +286,26 @@ struct wqpool_worker {
 
 /* Of a pool or of a budget. */
 #define wqpool_for_each_shard(shard, owner)						\
-	for (unsigned int __i = 0; __i < (owner)->nr_shards && ((shard) = (owner)->shards[__i]); \
-	     __i++)
+	for (unsigned int __i = 0; ((shard) = ({					\
+		typeof(owner) __owner = (owner);					\
+											\
+		__i < __owner->nr_shards ? __owner->shards[__i] : NULL;			\
+	})); __i++)
 
-#define wqpool_for_each_budget(each, pool)						\
-	for (unsigned int __b = 0; __b < (pool)->nr_shards &&				\
-	     ((each) = (pool)->shards[__b]->budget); __b += (each)->nr_shards)
+/* The budget of the shard at *@index, which moves on to the first shard of the next. */
+static inline struct wqpool_budget *wqpool_next_budget(struct wqpool *pool, unsigned int *index)
+{
+	struct wqpool_budget *budget;
+
+	if (*index >= pool->nr_shards)
+		return NULL;
+	budget = pool->shards[*index]->budget;
+	*index += budget->nr_shards;
+	return budget;
+}
+
+#define wqpool_for_each_budget(budget, pool) \
+	for (unsigned int __b = 0; ((budget) = wqpool_next_budget(pool, &__b));)
 
 /*
  * Interrupts stay off for the whole of a call that may queue or end a task. That

@@ -110,7 +110,7 @@ static unsigned int start_run(struct wqpool_shard *shard, struct wqpool_worker *
 	wqpool_list_runner(shard, worker, task);
 	if (!hlist_empty(&task->waiters))
 		hlist_move_list(&task->waiters, &worker->waiters);
-	if (wqpool_has_hook(run->hooks, leave))
+	if (unlikely(run->hooks) && run->hooks->leave)
 		run->hooks->leave(task, run);
 	/*
 	 * The pool's last touch of the task. The run sees the stores of whoever still
@@ -268,7 +268,7 @@ static __always_inline void end_run(struct wqpool_shard *shard, struct wqpool_wo
 	if (unlikely(result))
 		shard->totals.failed++;
 	/* The hook first: whoever flushed the pool may free its owner. */
-	if (wqpool_has_hook(run->hooks, end))
+	if (unlikely(run->hooks) && run->hooks->end)
 		run->hooks->end(run, result);
 	wqpool_finish_runs(shard, worker->epoch, 1);
 

@@ -82,6 +82,7 @@ static const struct cpumask *shard_cpus(struct wqpool_shard *shard)
 /* While all of its CPUs are offline, a worker stays where the scheduler puts it. */
 static void move_worker(struct wqpool_worker *worker, const struct cpumask *cpus)
 {
+	/* If that changes now, the hotplug callback comes after us. */
 	if (data_race(cpumask_intersects(cpus, &wqpool_online_cpus)))
 		set_cpus_allowed_ptr(worker->thread, cpus);
 }

@@ -13,7 +13,7 @@ static inline bool wqpool_turn_is_over(struct wqpool_worker *worker, unsigned in
 {
 	unsigned int runs = worker->runs - first_run;
 
-	return runs >= WQPOOL_TURN_RUNS || (jiffies != since && runs);
+	return runs >= WQPOOL_TURN_RUNS || (time_after(jiffies, since) && runs);
 }
 
 static inline void wqpool_take_slot(struct wqpool_worker *worker)

@@ -6,6 +6,7 @@
 #include <linux/sched.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/stat.h>
+#include <linux/time64.h>
 
 #include "spin.h"
 

@@ -9,8 +9,8 @@
 static __always_inline struct wqpool_shard *pick_shard(struct wqpool *pool, int cpu)
 {
 	if (cpu == WQPOOL_THIS_CPU ||
-	    WARN_ONCE((unsigned int)cpu >= nr_cpu_ids, "wqpool: %s: no CPU %d\n", pool->name, cpu) ||
-	    !cpu_online(cpu))
+	    WARN_ONCE((unsigned int)cpu >= nr_cpu_ids, "wqpool: %s: no CPU %d\n", pool->name,
+		      cpu) || !cpu_online(cpu))
 		cpu = smp_processor_id();
 	return pool->shards[cpu & pool->cpu_mask];
 }
@@ -170,9 +170,12 @@ static unsigned int submit_chunk(struct wqpool *pool, struct wqpool_task *const 
 	unsigned int done;
 
 	raw_spin_lock(&shard->lock);
-	for (done = 0; done < count; done++)
-		if (try_accept(shard, &(struct wqpool_offer){ .task = tasks[done] }, RULES_SUBMIT))
+	for (done = 0; done < count; done++) {
+		struct wqpool_offer offer = { .task = tasks[done] };
+
+		if (try_accept(shard, &offer, RULES_SUBMIT))
 			break;
+	}
 	unlock_shard(shard);
 	wqpool_leave(flags);
 	return done;

@@ -88,10 +88,4 @@ struct wqpool_hooks {
 	bool (*unreserve)(struct wqpool_task *task);
 };
 
-#define wqpool_has_hook(hooks, name) ({			\
-	const struct wqpool_hooks *__hooks = (hooks);	\
-							\
-	unlikely(__hooks) && __hooks->name;		\
-})
-
 #endif /* WQPOOL_TASK_H */

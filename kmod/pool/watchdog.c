@@ -74,7 +74,7 @@ static void recover_from_oops(struct wqpool_worker *worker)
 	wqpool_end_oopsed_run(worker);
 	wqpool_leave(flags);
 
-	if (wqpool_has_hook(worker->run.hooks, oopsed))
+	if (unlikely(worker->run.hooks) && worker->run.hooks->oopsed)
 		worker->run.hooks->oopsed(task);
 	wqpool_join(worker);
 }

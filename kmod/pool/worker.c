@@ -125,7 +125,7 @@ int wqpool_worker_main(struct wqpool_worker *worker)
 		frozen = unlikely(freezing(worker->thread)) && !wqpool_advance_awaited_task(shard);
 		if (!frozen && try_to_work(worker)) {
 			polled = false;
-			if (unlikely(test_tsk_need_resched(worker->thread)) && work_appeared(worker))
+			if (test_tsk_need_resched(worker->thread) && work_appeared(worker))
 				pause_between_runs(worker);
 		} else if (wqpool_owes_slot(shard)) {
 			wqpool_worker_trade_slots(shard, false);

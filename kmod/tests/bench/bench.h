@@ -77,7 +77,7 @@ struct trial {
 
 	struct wqpool *pool;
 	struct workqueue_struct *wq;
-	struct kthread_worker **kworkers;	/* by CPU; without PEER_KTHREAD_PERCPU all the same */
+	struct kthread_worker **kworkers;	/* by CPU; they may all be the same */
 	void (*body)(struct job *job);		/* what a task does after its computing */
 	struct job *jobs;
 	struct wqpool_task **pointers;

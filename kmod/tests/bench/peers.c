@@ -137,7 +137,7 @@ static int create_kthread_workers(struct trial *trial)
 	return 0;
 }
 
-static void for_each_kthread_worker(struct trial *trial, void (*fn)(struct kthread_worker *))
+static void call_on_kthread_workers(struct trial *trial, void (*fn)(struct kthread_worker *))
 {
 	unsigned int cpu;
 
@@ -168,7 +168,7 @@ void peer_destroy(struct trial *trial)
 	if (trial->wq)
 		destroy_workqueue(trial->wq);
 	if (trial->kworkers)
-		for_each_kthread_worker(trial, kthread_destroy_worker);
+		call_on_kthread_workers(trial, kthread_destroy_worker);
 	kfree(trial->kworkers);
 	trial->pool = NULL;
 	trial->wq = NULL;
@@ -310,7 +310,7 @@ void peer_flush(struct trial *trial)
 		/* A producer, which has used no other. */
 		kthread_flush_worker(trial->kworkers[raw_smp_processor_id()]);
 	else if (trial->kworkers)
-		for_each_kthread_worker(trial, kthread_flush_worker);
+		call_on_kthread_workers(trial, kthread_flush_worker);
 	else if (trial->peer == PEER_THREADS)
 		join_threads(trial);
 }

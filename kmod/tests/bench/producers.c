@@ -20,7 +20,7 @@ static int producer_main(void *arg)
 	}
 	/* Pairs with the release above. */
 	while (!smp_load_acquire(&go))
-		yield();
+		cond_resched();
 	producer->err = produce_fn(producer);
 	if (atomic_dec_and_test(&not_done))
 		meter_stop(producer->trial);

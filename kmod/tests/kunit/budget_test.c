@@ -15,7 +15,7 @@ static int fill_from(struct kunit *test, int cpu, struct wqpool *pool, int most)
 	return accepted;
 }
 
-static void pinned_limits_count_for_each_cpu(struct kunit *test)
+static void pinned_limits_are_per_cpu(struct kunit *test)
 {
 	struct wqpool *pool;
 
@@ -126,8 +126,9 @@ static void unused_slots_are_called_in(struct kunit *test)
 /* The waiting queue's tick has stopped by then, so nothing makes up for a lost wake-up. */
 static void await_stopped_tick(struct kunit *test, struct wqpool *pool, int cpu)
 {
-	AWAIT(test, READ_ONCE(pool->shards[cpu]->need) == NEED_ANY_WORKER &&
-		    !hrtimer_active(&pool->shards[cpu]->tick));
+	struct wqpool_shard *shard = pool->shards[cpu];
+
+	AWAIT(test, READ_ONCE(shard->need) == NEED_ANY_WORKER && !hrtimer_active(&shard->tick));
 }
 
 static void growth_reaches_a_cpu_that_waits_for_a_slot(struct kunit *test)
@@ -236,7 +237,7 @@ static void starved_queues_take_turns(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(starved_queues_take_turns),
-	KUNIT_CASE(pinned_limits_count_for_each_cpu),
+	KUNIT_CASE(pinned_limits_are_per_cpu),
 	KUNIT_CASE(local_reserve_is_for_the_pool),
 	KUNIT_CASE(credit_is_called_in_before_a_refusal),
 	KUNIT_CASE(overdraft_on_one_cpu_takes_the_credit_of_another),

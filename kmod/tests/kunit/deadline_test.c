@@ -67,7 +67,7 @@ static void short_task_starts_the_watchdog(struct kunit *test)
 	struct wqpool_task task = WQPOOL_TASK_INIT(succeed);
 
 	AWAIT(test, wqpool_queue(pool, &task) && !wqpool_drain(pool, PATIENCE) &&
-		    due_in(pool, &pool->shards[0]->watch_work) != LONG_MAX);
+	      due_in(pool, &pool->shards[0]->watch_work) != LONG_MAX);
 }
 
 /* A task that blocks just after one tick is noticed by the second. */

@@ -109,7 +109,8 @@ static void suffix_is_the_lowest_that_is_free(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, wqpool_name(adopt_pool(test, wqpool_create(NULL, "twin"))),
 			   "twin.2");
 	destroy_pool(test->priv, first);
-	KUNIT_EXPECT_STREQ(test, wqpool_name(adopt_pool(test, wqpool_create(NULL, "twin"))), "twin");
+	KUNIT_EXPECT_STREQ(test, wqpool_name(adopt_pool(test, wqpool_create(NULL, "twin"))),
+			   "twin");
 }
 
 static void default_pool_is_shared_and_fixed(struct kunit *test)

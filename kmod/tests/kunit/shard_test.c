@@ -2,8 +2,7 @@
 /* Where the tasks of a pool with a queue for each CPU run, and the promises that span CPUs. */
 #include "cpus.h"
 
-#define for_each_kind(flags) \
-	for (unsigned int flags = WQPOOL_LOCAL; flags <= WQPOOL_PINNED; flags <<= 1)
+static const unsigned int kinds[] = { WQPOOL_LOCAL, WQPOOL_PINNED };
 
 static void pinned_task_runs_where_it_was_queued(struct kunit *test)
 {
@@ -97,8 +96,8 @@ static void cpu_that_does_not_exist_is_replaced(struct kunit *test)
 static void tasks_of_a_cpu_outside_the_mask_run_inside(struct kunit *test)
 {
 	need_two_cpus(test);
-	for_each_kind(flags) {
-		struct wqpool *pool = new_pool(test, .flags = flags, .cpus = cpumask_of(LAST));
+	for (int k = 0; k < ARRAY_SIZE(kinds); k++) {
+		struct wqpool *pool = new_pool(test, .flags = kinds[k], .cpus = cpumask_of(LAST));
 		struct probe *p = new_queued(test, pool);
 
 		finish(test, p);
@@ -112,8 +111,8 @@ static void tasks_of_a_cpu_outside_the_mask_run_inside(struct kunit *test)
 static void run_on_another_cpu_waits_for_the_last(struct kunit *test)
 {
 	need_two_cpus(test);
-	for_each_kind(flags) {
-		struct wqpool *pool = new_pool(test, .flags = flags, .capacity = 4);
+	for (int k = 0; k < ARRAY_SIZE(kinds); k++) {
+		struct wqpool *pool = new_pool(test, .flags = kinds[k], .capacity = 4);
 		struct probe *p = enqueue_on(test, LAST, occupy_on(test, FIRST, pool));
 		struct call *wait;
 
@@ -129,7 +128,7 @@ static void run_on_another_cpu_waits_for_the_last(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, result_of(test, wait), 1);
 		finish(test, p);
 		KUNIT_EXPECT_EQ(test, runs(p), 2);
-		KUNIT_EXPECT_TRUE(test, p->cpu == LAST || flags == WQPOOL_LOCAL);
+		KUNIT_EXPECT_TRUE(test, p->cpu == LAST || kinds[k] == WQPOOL_LOCAL);
 	}
 }
 
@@ -152,13 +151,15 @@ static void run_is_found_after_its_task_was_on_another_pool(struct kunit *test)
 
 static long op_hop(struct probe *p)
 {
-	return starts(p) < 200 && wqpool_queue_on(p->pool, p->cpu == FIRST ? LAST : FIRST, &p->task);
+	int other = p->cpu == FIRST ? LAST : FIRST;
+
+	return starts(p) < 200 && wqpool_queue_on(p->pool, other, &p->task);
 }
 
 static void drain_follows_a_chain_between_cpus(struct kunit *test)
 {
-	for_each_kind(flags) {
-		struct probe *p = new_probe(test, new_pool(test, .flags = flags));
+	for (int k = 0; k < ARRAY_SIZE(kinds); k++) {
+		struct probe *p = new_probe(test, new_pool(test, .flags = kinds[k]));
 
 		drain(test, enqueue(test, with_body(p, op_hop, NULL))->pool);
 		KUNIT_EXPECT_EQ(test, runs(p), 200);
@@ -168,8 +169,8 @@ static void drain_follows_a_chain_between_cpus(struct kunit *test)
 static void flush_covers_every_cpu_and_no_later_task(struct kunit *test)
 {
 	need_two_cpus(test);
-	for_each_kind(flags) {
-		struct wqpool *pool = new_pool(test, .flags = flags, .capacity = 4);
+	for (int k = 0; k < ARRAY_SIZE(kinds); k++) {
+		struct wqpool *pool = new_pool(test, .flags = kinds[k], .capacity = 4);
 		struct probe *first = occupy_on(test, FIRST, pool);
 		struct probe *last = occupy_on(test, LAST, pool);
 		struct call *flush = blocked(test, op_flush, last);
@@ -204,8 +205,8 @@ static void group_spans_cpus(struct kunit *test)
 static void task_that_spins_for_a_later_one_gets_it(struct kunit *test)
 {
 	move_to(test, FIRST);
-	for_each_kind(flags) {
-		struct wqpool *pool = new_pool(test, .flags = flags, .capacity = 2,
+	for (int k = 0; k < ARRAY_SIZE(kinds); k++) {
+		struct wqpool *pool = new_pool(test, .flags = kinds[k], .capacity = 2,
 					       .cpus = cpumask_of(FIRST));
 		struct probe *later = new_probe(test, pool);
 
@@ -216,7 +217,10 @@ static void task_that_spins_for_a_later_one_gets_it(struct kunit *test)
 
 static long op_take_50us(struct probe *p)
 {
-	udelay(50);
+	u64 until = ktime_get_ns() + 50 * NSEC_PER_USEC;
+
+	while (ktime_get_ns() < until)
+		cpu_relax();
 	if (p->cpu != FIRST)
 		atomic_inc(p->arg);
 	return atomic_read(p->arg) || wqpool_queue_on(p->pool, FIRST, &p->task);
@@ -254,8 +258,8 @@ static bool helper_ran_elsewhere(struct wqpool *pool)
 static void loop_uses_other_cpus(struct kunit *test)
 {
 	need_two_cpus(test);
-	for_each_kind(flags) {
-		struct wqpool *pool = new_pool(test, .flags = flags, .capacity = 1);
+	for (int k = 0; k < ARRAY_SIZE(kinds); k++) {
+		struct wqpool *pool = new_pool(test, .flags = kinds[k], .capacity = 1);
 
 		AWAIT(test, helper_ran_elsewhere(pool));
 	}

@@ -271,7 +271,7 @@ static void slot_comes_back_from_a_shard_that_has_no_worker(struct kunit *test)
 	held = occupy_on(test, FIRST, pool);
 	p = enqueue_on(test, FIRST, new_probe(test, pool));
 	AWAIT(test, READ_ONCE(pool->shards[LAST]->invited) && STAT(pool, reaped) &&
-		    STAT(pool, workers) == 1);
+	      STAT(pool, workers) == 1);
 	WRITE_ONCE(stalls, true);
 	spoil(1, INT_MAX);
 	release(held);

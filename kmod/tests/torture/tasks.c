@@ -220,7 +220,7 @@ void check_all_can_run_at_once(void)
 	atomic_set(&absent, round->capacity);
 	for (int i = 0; i < round->capacity; i++) {
 		wqpool_task_init(&tasks[i], meet);
-		CHECK(wqpool_queue_on(round->pool, task_dice() % 2 ? 0 : i % nr_cpu_ids, &tasks[i]));
+		CHECK(wqpool_queue_on(round->pool, task_dice() % nr_cpu_ids, &tasks[i]));
 	}
 	CHECK(eventually(!atomic_read(&absent)));
 	wqpool_flush(round->pool);
