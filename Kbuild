@@ -13,7 +13,7 @@ wqpool-probe = $(addprefix -DWQPOOL_HAVE_,$(sort \
 
 ccflags-y += $(call wqpool-probe,cred.h,get_new_cred) \
 	$(call wqpool-probe,hrtimer.h,hrtimer_setup hrtimer_setup_on_stack) \
-	$(call wqpool-probe,kthread.h,kthread_run_worker_on_cpu kthread_stop_put) \
+	$(call wqpool-probe,kthread.h,kthread_stop_put) \
 	$(call wqpool-probe,sched/isolation.h,cpu_is_isolated) \
 	$(call wqpool-probe,timer.h,add_timer_global timer_delete timer_delete_sync \
 		timer_destroy_on_stack) \

@@ -51,10 +51,6 @@
 #define kthread_run_worker	kthread_create_worker
 #endif
 
-#ifndef WQPOOL_HAVE_kthread_run_worker_on_cpu
-#define kthread_run_worker_on_cpu	kthread_create_worker_on_cpu
-#endif
-
 #ifndef WQPOOL_HAVE_cpu_is_isolated
 static inline bool cpu_is_isolated(int cpu)
 {

@@ -124,14 +124,17 @@ static int create_kthread_workers(struct trial *trial)
 	if (!trial->kworkers)
 		return -ENOMEM;
 	for_each_online_cpu(cpu) {
-		if (trial->peer == PEER_KTHREAD_PERCPU)
-			kworker = kthread_run_worker_on_cpu(cpu, 0, "bench/%u");
-		else if (!kworker)
+		if (!kworker || trial->peer == PEER_KTHREAD_PERCPU)
 			kworker = kthread_run_worker(0, "bench");
 		if (IS_ERR(kworker))
 			return PTR_ERR(kworker);
 		if (trial->urgent)
 			sched_set_fifo(kworker->task);
+		if (trial->peer == PEER_KTHREAD_PERCPU) {
+			/* Newer kernels reset a thread's mask when it first runs. */
+			kthread_flush_worker(kworker);
+			set_cpus_allowed_ptr(kworker->task, cpumask_of(cpu));
+		}
 		trial->kworkers[cpu] = kworker;
 	}
 	return 0;
