@@ -172,16 +172,22 @@ static int call_and_measure(struct wqpool_worker *worker, unsigned int count,
 {
 	bool sample = (int)(worker->runs - worker->next_sample) >= 0;
 	unsigned long switches = worker->thread->nvcsw;
-	u64 sample_start = 0;
+	u64 sample_start = 0, clock_ns = 0;
 	int result;
 
 	if (unlikely(worker->queued_ns))
 		measure->start_ns = ktime_get_ns();
-	if (unlikely(sample))
+	if (unlikely(sample)) {
+		/* On some machines, reading the clock takes longer than a short task. */
+		clock_ns = local_clock();
 		sample_start = local_clock();
+		clock_ns = sample_start - clock_ns;
+	}
 	result = call_batch(worker, &count);
 	if (unlikely(sample)) {
-		measure->sample_ns = div_u64(local_clock() - sample_start, count) ?: 1;
+		s64 elapsed = local_clock() - sample_start - clock_ns;
+
+		measure->sample_ns = div_u64(max_t(s64, elapsed, 0), count) ?: 1;
 		worker->next_sample = worker->runs +
 				      (measure->sample_ns < ALWAYS_SAMPLE_NS ? SAMPLE_RUNS : 0);
 	}
