@@ -75,6 +75,15 @@ static bool stop_timer(struct wqpool_task *task)
 
 static const struct wqpool_hooks armed_hooks = { .unreserve = stop_timer };
 
+/* For an armed task. Returns false if the timer's function is about to do the same. */
+static bool expire_now(struct wqpool_shard *shard, struct wqpool_delayed_task *dtask)
+{
+	if (!stop_timer(&dtask->task))
+		return false;
+	wqpool_accept_reserved(shard, &dtask->task);
+	return true;
+}
+
 /* Lock the shard of @pool on which @dtask is pending, if any, and say in which phase. */
 static struct wqpool_shard *lock_pending(struct wqpool *pool, struct wqpool_delayed_task *dtask,
 					 enum wqpool_phase *phase)
@@ -90,7 +99,7 @@ static struct wqpool_shard *lock_pending(struct wqpool *pool, struct wqpool_dela
 			return NULL;
 		raw_spin_lock(&shard->lock);
 		if (atomic64_read(&dtask->task.state) == state)
-			return shard;
+			return wqpool_still_locked(shard);
 		raw_spin_unlock(&shard->lock);
 	}
 }
@@ -172,13 +181,13 @@ static bool retime(struct wqpool_shard *target, bool anywhere, struct wqpool_del
 	struct wqpool_shard *shard = lock_pending(target->pool, dtask, &phase);
 	bool done = shard == target || anywhere;
 
-	if (!shard)
+	if (!wqpool_got_lock(shard))
 		return false;
 	if (delay)
 		done = done && phase == PHASE_RESERVED &&
 		       mod_timer_pending(&dtask->timer, expiry(delay));
-	else if (done && phase == PHASE_RESERVED && stop_timer(&dtask->task))
-		wqpool_accept_reserved(shard, &dtask->task);
+	else if (done && phase == PHASE_RESERVED)
+		expire_now(shard, dtask);
 	wqpool_unlock_shard(shard);
 	return done;
 }
@@ -269,6 +278,20 @@ bool wqpool_cancel_delayed_sync(struct wqpool *pool, struct wqpool_delayed_task 
 }
 EXPORT_SYMBOL_GPL(wqpool_cancel_delayed_sync);
 
+/* Returns false if @dtask is still armed, because its timer is firing. */
+static bool try_to_expire(struct wqpool *pool, struct wqpool_delayed_task *dtask)
+{
+	enum wqpool_phase phase;
+	struct wqpool_shard *shard = lock_pending(pool, dtask, &phase);
+	bool done;
+
+	if (!wqpool_got_lock(shard))
+		return true;
+	done = phase != PHASE_RESERVED || expire_now(shard, dtask);
+	wqpool_unlock_shard(shard);
+	return done;
+}
+
 /**
  * wqpool_flush_delayed() - run an armed task now, and wait for it
  * @pool: the pool, or %NULL for the last one that it was queued on
@@ -278,27 +301,31 @@ EXPORT_SYMBOL_GPL(wqpool_cancel_delayed_sync);
  */
 void wqpool_flush_delayed(struct wqpool *pool, struct wqpool_delayed_task *dtask)
 {
-	struct wqpool_shard *shard;
-	enum wqpool_phase phase;
 	unsigned long flags;
 	bool firing;
 
 	do {
 		flags = wqpool_enter();
-		shard = lock_pending(pool, dtask, &phase);
-		firing = shard && phase == PHASE_RESERVED;
-		if (firing && stop_timer(&dtask->task)) {
-			wqpool_accept_reserved(shard, &dtask->task);
-			firing = false;
-		}
-		if (shard)
-			wqpool_unlock_shard(shard);
+		firing = !try_to_expire(pool, dtask);
 		wqpool_leave(flags);
 		cpu_relax();
 	} while (firing);
 	wqpool_wait(pool, &dtask->task);
 }
 EXPORT_SYMBOL_GPL(wqpool_flush_delayed);
+
+static long time_left(struct wqpool *pool, struct wqpool_delayed_task *dtask)
+{
+	enum wqpool_phase phase;
+	struct wqpool_shard *shard = lock_pending(pool, dtask, &phase);
+	long left;
+
+	if (!wqpool_got_lock(shard))
+		return 0;
+	left = phase == PHASE_RESERVED ? dtask->timer.expires - jiffies : 0;
+	raw_spin_unlock(&shard->lock);
+	return left;
+}
 
 /**
  * wqpool_delayed_remaining() - the time left before a delayed task is queued
@@ -311,15 +338,8 @@ EXPORT_SYMBOL_GPL(wqpool_flush_delayed);
 unsigned long wqpool_delayed_remaining(struct wqpool *pool, struct wqpool_delayed_task *dtask)
 {
 	unsigned long flags = wqpool_enter();
-	enum wqpool_phase phase;
-	struct wqpool_shard *shard = lock_pending(pool, dtask, &phase);
-	long left = 0;
+	long left = time_left(pool, dtask);
 
-	if (shard) {
-		if (phase == PHASE_RESERVED)
-			left = dtask->timer.expires - jiffies;
-		raw_spin_unlock(&shard->lock);
-	}
 	wqpool_leave(flags);
 	return max(left, 0L);
 }

@@ -101,7 +101,7 @@ static struct wqpool_shard *withdraw_and_lock(struct wqpool *pool, struct wqpool
 		wqpool_race_window();
 		raw_spin_lock(&shard->lock);
 		if (atomic64_read(&task->state) == state && wqpool_remove(shard, task, disable))
-			return shard;
+			return wqpool_still_locked(shard);
 		raw_spin_unlock(&shard->lock);
 	}
 }
@@ -111,7 +111,7 @@ bool wqpool_withdraw(struct wqpool *pool, struct wqpool_task *task, s64 disable)
 {
 	struct wqpool_shard *shard = withdraw_and_lock(pool, task, disable);
 
-	if (shard)
+	if (wqpool_got_lock(shard))
 		wqpool_unlock_shard(shard);
 	return shard;
 }
@@ -140,16 +140,19 @@ static bool cancel(struct wqpool *pool, struct wqpool_task *task, s64 disable, b
 	struct wqpool_shard *shard = withdraw_and_lock(pool, task, disable);
 	bool removed = shard;
 
-	if (shard && pool && shard->pool != pool) {
+	if (shard && pool && shard->pool != pool && wqpool_got_lock(shard)) {
 		wqpool_unlock_shard(shard);
 		shard = NULL;
 	}
 	shard = shard ?: wqpool_lock_home(pool, task);
-	*running = shard && interrupt_runner(shard, task);
-	if (removed && shard)
-		wqpool_unlock_shard(shard);
-	else if (shard)
-		raw_spin_unlock(&shard->lock);
+	*running = false;
+	if (wqpool_got_lock(shard)) {
+		*running = interrupt_runner(shard, task);
+		if (removed)
+			wqpool_unlock_shard(shard);
+		else
+			raw_spin_unlock(&shard->lock);
+	}
 	wqpool_leave(flags);
 	return removed;
 }

@@ -63,7 +63,8 @@ void wqpool_hotplug_exit(void);
 const struct cpumask *wqpool_restore_cpus(struct wqpool *pool);
 
 /* run.c */
-struct wqpool_shard *wqpool_lock_source(struct wqpool_worker *worker);
+struct wqpool_shard *wqpool_lock_source(struct wqpool_worker *worker)
+	__acquires(&worker->source->lock);
 
 /* wait.c */
 void wqpool_wait_for_runs(struct wqpool *pool, struct wqpool_task *task);
@@ -79,7 +80,7 @@ int wqpool_submit_offer(struct wqpool *pool, int cpu, const struct wqpool_offer 
 struct wqpool_shard *wqpool_pick_shard(struct wqpool *pool, int cpu);
 void wqpool_count_refusal(struct wqpool_shard *shard, int err, enum wqpool_rules rules);
 int wqpool_check_open(struct wqpool *pool, enum wqpool_rules rules);
-void wqpool_unlock_shard(struct wqpool_shard *shard);
+void wqpool_unlock_shard(struct wqpool_shard *shard) __releases(&shard->lock);
 
 /* submit.c. Under the shard's lock, which wqpool_unlock_shard() must drop. */
 int wqpool_reserve(struct wqpool_shard *shard, struct wqpool_task *task,

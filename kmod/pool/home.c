@@ -57,7 +57,7 @@ static struct wqpool_shard *search_and_lock(struct wqpool *pool, struct wqpool_t
 		raw_spin_lock(&shard->lock);
 		wqpool_recall_batches(shard);
 		if (wqpool_find_runner(shard, task))
-			return shard;
+			return wqpool_still_locked(shard);
 		raw_spin_unlock(&shard->lock);
 	}
 	return NULL;
@@ -80,7 +80,7 @@ struct wqpool_shard *wqpool_lock_home(struct wqpool *pool, struct wqpool_task *t
 			raw_spin_lock(&shard->lock);
 			wqpool_recall_batches(shard);
 			if (state_home(atomic64_read(&task->state)) == home)
-				return shard;
+				return wqpool_still_locked(shard);
 			raw_spin_unlock(&shard->lock);
 			home = -1;
 		} else if (pool) {
@@ -119,7 +119,7 @@ static struct wqpool_shard *last_shard(struct wqpool_shard *shard, struct wqpool
 	if (last)
 		return last;
 	last = search_and_lock(shard->pool, task);
-	if (!last)
+	if (!wqpool_got_lock(last))
 		return NULL;
 	raw_spin_unlock(&last->lock);
 	return last == shard ? NULL : last;
@@ -130,6 +130,7 @@ static struct wqpool_shard *last_shard(struct wqpool_shard *shard, struct wqpool
  * with the idle state to replace in *@state, or -EALREADY or -ECANCELED.
  */
 int wqpool_bring_home(struct wqpool_shard *shard, struct wqpool_task *task, s64 *state)
+	__must_hold(&shard->lock)
 {
 	struct wqpool_shard *last;
 

@@ -39,7 +39,7 @@ bool wqpool_give_others_a_turn(struct wqpool_worker *worker);
 bool wqpool_help_others(struct wqpool_worker *worker);
 
 /* run.c */
-void wqpool_run_next(struct wqpool_worker *worker);
+void wqpool_run_next(struct wqpool_worker *worker) __must_hold(&worker->source->lock);
 void wqpool_end_oopsed_run(struct wqpool_worker *worker);
 
 /* cancel.c */
@@ -78,7 +78,8 @@ struct wqpool_shard *wqpool_find_needy(struct wqpool_shard *helper, enum wqpool_
 /* home.c */
 int wqpool_assign_ids(struct wqpool *pool);
 void wqpool_forget_ids(struct wqpool *pool);
-int wqpool_bring_home(struct wqpool_shard *shard, struct wqpool_task *task, s64 *state);
+int wqpool_bring_home(struct wqpool_shard *shard, struct wqpool_task *task, s64 *state)
+	__must_hold(&shard->lock);
 
 /* stats.c */
 void wqpool_add_times(struct wqpool_stats *totals, const struct wqpool_stats *more);

@@ -328,6 +328,24 @@ static __always_inline void wqpool_leave(unsigned long flags)
 	preempt_enable();
 }
 
+/*
+ * Sparse cannot follow a function that returns either a locked shard or NULL. So that
+ * returns the shard through the first of these, and its caller tests it with the second.
+ */
+static inline struct wqpool_shard *wqpool_still_locked(struct wqpool_shard *shard)
+{
+	__release(&shard->lock);
+	return shard;
+}
+
+static __always_inline bool wqpool_got_lock(struct wqpool_shard *shard)
+{
+	if (!shard)
+		return false;
+	__acquire(&shard->lock);
+	return true;
+}
+
 static inline u64 wqpool_unfinished(const struct wqpool_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);

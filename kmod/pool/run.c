@@ -237,6 +237,7 @@ static __always_inline void unlist_runner(struct wqpool_shard *home, struct wqpo
 
 /* Lock the shard to which *@pointer leads. It changes only under that shard's lock. */
 static struct wqpool_shard *lock_shard_at(struct wqpool_shard **pointer)
+	__acquires(&(*pointer)->lock)
 {
 	struct wqpool_shard *shard;
 
@@ -253,6 +254,7 @@ static struct wqpool_shard *lock_shard_at(struct wqpool_shard **pointer)
 
 /* With interrupts off: lock the shard that guards worker->run, and make that exact. */
 struct wqpool_shard *wqpool_lock_source(struct wqpool_worker *worker)
+	__acquires(&worker->source->lock)
 {
 	struct wqpool_shard *shard = lock_shard_at(&worker->source);
 
@@ -297,7 +299,7 @@ static __always_inline void end_run(struct wqpool_shard *shard, struct wqpool_wo
 }
 
 /* For a worker with a slot: run the next task of its source, which is locked before and after. */
-void wqpool_run_next(struct wqpool_worker *worker)
+void wqpool_run_next(struct wqpool_worker *worker) __must_hold(&worker->source->lock)
 {
 	struct wqpool_shard *shard = worker->source;
 	struct measure measure = {};

@@ -24,6 +24,7 @@ static bool may_stay(struct wqpool_worker *worker)
 }
 
 static void switch_source(struct wqpool_worker *worker, struct wqpool_shard *to)
+	__must_hold(&worker->source->lock)
 {
 	struct wqpool_shard *from = worker->source;
 

@@ -30,33 +30,32 @@ static struct wqpool_task *awaited_task(void *arg, struct wqpool_shard *shard)
 static struct wqpool *join_waiters(struct wqpool *pool, struct wqpool_task *task,
 				   struct wqpool_waiter *waiter, struct hlist_head **waiters)
 {
-	unsigned long flags = wqpool_enter();
 	struct wqpool_shard *shard = wqpool_lock_home(pool, task);
 
-	*waiters = NULL;
-	if (shard) {
-		pool = shard->pool;
-		*waiters = last_run_waiters(shard, task);
-		if (*waiters) {
-			wqpool_waiter_init(waiter, pool);
-			waiter->awaited = awaited_task;
-			waiter->awaited_arg = task;
-			hlist_add_head(&waiter->node, *waiters);
-		}
-		raw_spin_unlock(&shard->lock);
+	if (!wqpool_got_lock(shard))
+		return pool;
+	*waiters = last_run_waiters(shard, task);
+	if (*waiters) {
+		wqpool_waiter_init(waiter, shard->pool);
+		waiter->awaited = awaited_task;
+		waiter->awaited_arg = task;
+		hlist_add_head(&waiter->node, *waiters);
 	}
-	wqpool_leave(flags);
-	return pool;
+	raw_spin_unlock(&shard->lock);
+	return shard->pool;
 }
 
 static void wait_for_runs(struct wqpool *pool, struct wqpool_task *task, bool check_reclaim)
 {
 	struct wqpool_waiter waiter __uninitialized;
-	struct hlist_head *waiters;
+	struct hlist_head *waiters = NULL;
+	unsigned long flags;
 
 	/* Once unlocked, a waiter's pool can be destroyed: only RCU keeps it. */
 	rcu_read_lock();
+	flags = wqpool_enter();
 	pool = join_waiters(pool, task, &waiter, &waiters);
+	wqpool_leave(flags);
 	if (pool && check_reclaim)
 		wqpool_check_reclaim(pool, true);
 	/* With capacity 1, a queued task is behind every other; if pinned, of its own CPU only. */

@@ -13,7 +13,7 @@ static bool work_appeared(void *arg)
 }
 
 /* Stay awake for a moment, if nobody else is and it has paid lately. Returns true if it did. */
-static bool poll_for_work(struct wqpool_worker *worker)
+static bool poll_for_work(struct wqpool_worker *worker) __must_hold(&worker->shard->lock)
 {
 	struct wqpool_shard *shard = worker->shard;
 
