@@ -33,7 +33,8 @@ static bool type_is_valid(const struct wqpool_type *type)
 {
 	if (!type->name || !base_name_len(type->name) || strchr(type->name, '@'))
 		return false;
-	if (type->pool && type->pool->on_oops)
+	/* A client's lane is on one shard, so with a queue for each CPU it would use only one. */
+	if (type->pool && (type->pool->on_oops || (type->pool->flags & WQPOOL_PER_CPU)))
 		return false;
 	return type->run && type->nr_args <= WQPOOL_CALL_ARGS;
 }

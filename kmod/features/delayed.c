@@ -238,13 +238,13 @@ bool wqpool_mod_delayed_on(struct wqpool *pool, int cpu, struct wqpool_delayed_t
 	unsigned long flags = wqpool_enter();
 	struct wqpool_shard *shard = wqpool_pick_shard(pool, cpu);
 	int err = wqpool_check_open(pool, RULES_QUEUE);
+	bool anywhere = cpu == WQPOOL_THIS_CPU && !(pool->flags & WQPOOL_PINNED);
 	bool was_pending = false;
 
 	if (err)
 		wqpool_count_refusal(shard, err, RULES_QUEUE);
 	else
-		was_pending = retime(shard, cpu == WQPOOL_THIS_CPU, dtask, delay) ||
-			      rearm(shard, dtask, delay);
+		was_pending = retime(shard, anywhere, dtask, delay) || rearm(shard, dtask, delay);
 	wqpool_leave(flags);
 	return was_pending;
 }

@@ -4,12 +4,9 @@
 
 void wqpool_lane_init(struct wqpool_lane *lane, struct wqpool *pool)
 {
-	unsigned long flags = wqpool_enter();
-
 	lane->pool = pool;
-	lane->shard = wqpool_pick_shard(pool, WQPOOL_THIS_CPU);
+	lane->shard = pool->shards[0];
 	INIT_LIST_HEAD(&lane->tasks);
-	wqpool_leave(flags);
 }
 
 static void queue_oldest(struct wqpool_lane *lane)

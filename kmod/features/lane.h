@@ -18,7 +18,7 @@
 
 struct wqpool_lane {
 	struct wqpool *pool;
-	struct wqpool_shard *shard;	/* that of the CPU that set it up */
+	struct wqpool_shard *shard;	/* the pool's only one */
 	struct list_head tasks;		/* under that shard's lock */
 };
 

@@ -107,7 +107,8 @@ static int next_cpu(struct wqpool *pool)
 
 	for_each_cpu_wrap(cpu, cpu_online_mask, (raw_smp_processor_id() + 1) % nr_cpu_ids)
 		if (!pool->cpu_mask || (READ_ONCE(pool->shards[cpu]->on_own_cpu) &&
-					housekeeping_cpu(cpu, HK_TYPE_DOMAIN)))
+					housekeeping_cpu(cpu, HK_TYPE_DOMAIN) &&
+					!cpu_is_isolated(cpu)))
 			return cpu;
 	return WQPOOL_THIS_CPU;
 }

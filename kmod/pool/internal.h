@@ -21,6 +21,9 @@ void wqpool_reap_workers(struct work_struct *work);
 void wqpool_join(struct wqpool_worker *worker);
 void wqpool_stop_workers(struct wqpool *pool);
 
+/* worker.c */
+int wqpool_worker_main(struct wqpool_worker *worker);
+
 /* sched.c */
 extern struct cpumask wqpool_online_cpus;
 
@@ -30,12 +33,9 @@ void wqpool_confine_workers(struct wqpool_shard *shard);
 void wqpool_adopt(struct wqpool_worker *worker);
 void wqpool_disown(struct wqpool_worker *worker);
 
-/* worker.c */
-int wqpool_worker_main(struct wqpool_worker *worker);
-
 /* visit.c */
 void wqpool_begin_turn(struct wqpool_worker *worker);
-bool wqpool_give_others_a_turn(struct wqpool_worker *worker);
+void wqpool_give_others_a_turn(struct wqpool_worker *worker);
 bool wqpool_help_others(struct wqpool_worker *worker);
 
 /* run.c */

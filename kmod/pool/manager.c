@@ -58,8 +58,8 @@ static int spawn(struct wqpool_shard *shard, struct list_head *spawned, struct c
 	worker->thread = get_task_struct(thread);
 	worker->run.thread = thread;
 	/*
-	 * Neither taskset nor a cpuset can move a bound thread. Any other gets its mask
-	 * only after it has first run, which is when newer kernels reset that.
+	 * Binding locks taskset out. Any other thread gets its mask only after it has
+	 * first run, which is when newer kernels reset that.
 	 */
 	if (own_cpu && (pool->flags & WQPOOL_PINNED))
 		kthread_bind(thread, shard->cpu);

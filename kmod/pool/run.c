@@ -329,13 +329,10 @@ void wqpool_run_next(struct wqpool_worker *worker) __must_hold(&worker->source->
 	end_run(shard, worker, result);
 }
 
-/* For the watchdog, with interrupts off. The worker still has its slot. */
-void wqpool_end_oopsed_run(struct wqpool_worker *worker)
+/* For the watchdog, which has locked the worker's source, and kicks. */
+void wqpool_end_oopsed_run(struct wqpool_worker *worker) __must_hold(&worker->source->lock)
 {
-	struct wqpool_shard *shard = wqpool_lock_source(worker);
-
 	trace_wqpool_end(worker->pool, worker->run.task, worker->run.fn, -EOWNERDEAD);
-	shard->totals.oopsed++;
-	end_run(shard, worker, -EOWNERDEAD);
-	wqpool_kick_and_unlock(shard);
+	worker->source->totals.oopsed++;
+	end_run(worker->source, worker, -EOWNERDEAD);
 }

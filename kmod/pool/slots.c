@@ -46,7 +46,7 @@ static void call_in_slots(struct wqpool_budget *budget, bool even_granted)
 
 static bool has_work(struct wqpool_shard *shard)
 {
-	return shard->queued || shard->invited;
+	return (shard->queued || shard->invited) && !shard->stopping;
 }
 
 static void set_wants_slot(struct wqpool_shard *shard, bool wants)

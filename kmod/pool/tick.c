@@ -65,7 +65,8 @@ enum hrtimer_restart wqpool_tick(struct hrtimer *timer)
 	if (shard->local)
 		wqpool_set_need(shard, shard->nr_frozen ? NEED_NONE : wqpool_assess_need(shard));
 	invite = shard->need != NEED_NONE;
-	give_back = shard->slot_granted && grant_has_expired(shard);
+	/* A call-in passes over a shard with a grant, and so over its other unused slots. */
+	give_back = shard->slot_granted ? grant_has_expired(shard) : wqpool_owes_slot(shard);
 	again = should_go_on(shard);
 	if (again)
 		hrtimer_forward_now(timer, WQPOOL_TICK_NS);

@@ -3,8 +3,8 @@
  * A worker of a WQPOOL_LOCAL pool helps another shard by visiting it: it keeps a
  * slot of its own shard, and runs the other's tasks under the other's lock.
  *
- * These calls need the lock of the worker's own shard. They return true if they
- * have dropped it, and the worker must then look at everything again.
+ * These calls need the lock of the worker's own shard. They may drop it, and the
+ * worker must then look at everything again.
  */
 #include <linux/freezer.h>
 
@@ -60,23 +60,20 @@ static void visit(struct wqpool_worker *worker, struct wqpool_shard *needy, bool
 }
 
 /* At the end of a turn: serve a starved shard, and pass the slot to one that runs nothing. */
-bool wqpool_give_others_a_turn(struct wqpool_worker *worker)
+void wqpool_give_others_a_turn(struct wqpool_worker *worker)
 {
 	struct wqpool_shard *shard = worker->shard, *starved = NULL;
-	bool pass_slot;
 
 	if (wqpool_has_free_slot(shard))
 		starved = wqpool_find_needy(shard, NEED_ANY_WORKER);
 	if (starved)
 		visit(worker, starved, true);
-	pass_slot = wqpool_has_free_slot(shard) && !list_empty(&shard->budget->want_first_slot);
-	if (pass_slot)
+	if (wqpool_has_free_slot(shard) && !list_empty(&shard->budget->want_first_slot))
 		wqpool_worker_trade_slots(shard, true);
 	wqpool_begin_turn(worker);
-	return starved || pass_slot;
 }
 
-/* For a worker whose own queue is empty. */
+/* For a worker whose own queue is empty. Returns false, with the lock kept, if nobody needs it. */
 bool wqpool_help_others(struct wqpool_worker *worker)
 {
 	struct wqpool_shard *shard = worker->shard, *needy = NULL;

@@ -63,15 +63,18 @@ static void recover_from_oops(struct wqpool_worker *worker)
 	if (pool->on_oops)
 		pool->on_oops(pool, task);
 
-	/* The slot first, so that whoever waited for the run finds the worker gone. */
 	flags = wqpool_enter();
-	raw_spin_lock(&shard->lock);
+	source = wqpool_lock_source(worker);
+	wqpool_end_oopsed_run(worker);
+	if (source != shard) {
+		wqpool_kick_and_unlock(source);
+		raw_spin_lock(&shard->lock);
+	}
 	wqpool_release_slot(worker);
 	wqpool_review_workers(shard);
 	raw_spin_unlock(&shard->lock);
 	if (shard->local)
 		wqpool_trade_slots(shard, false);
-	wqpool_end_oopsed_run(worker);
 	wqpool_leave(flags);
 
 	if (unlikely(worker->run.hooks) && worker->run.hooks->oopsed)

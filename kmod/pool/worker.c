@@ -33,6 +33,22 @@ static bool poll_for_work(struct wqpool_worker *worker) __must_hold(&worker->sha
 	return true;
 }
 
+/* A cpuset may have changed the mask of a pinned worker while it slept. */
+static void return_to_own_cpu(struct wqpool_worker *worker) __must_hold(&worker->shard->lock)
+{
+	struct wqpool_shard *shard = worker->shard;
+
+	/* The scheduler guards the thread's mask with locks of its own. */
+	if (likely(data_race(current->nr_cpus_allowed) == 1 && smp_processor_id() == shard->cpu) ||
+	    !READ_ONCE(shard->on_own_cpu))
+		return;
+	raw_spin_unlock_irq(&shard->lock);
+	mutex_lock(&worker->pool->mutex);
+	wqpool_confine_workers(shard);
+	mutex_unlock(&worker->pool->mutex);
+	raw_spin_lock_irq(&shard->lock);
+}
+
 /* Whoever takes the worker off the stack has counted it as searching, or retired it. */
 static void sleep_while_idle(struct wqpool_worker *worker)
 {
@@ -48,6 +64,8 @@ static void sleep_while_idle(struct wqpool_worker *worker)
 	}
 	if (worker->retired)
 		return;
+	if (worker->pool->flags & WQPOOL_PINNED)
+		return_to_own_cpu(worker);
 	wqpool_heed_freezer(worker->pool);
 	wqpool_set_cpu_wait(worker, CPU_WAIT_NONE);
 	wqpool_begin_turn(worker);
@@ -92,9 +110,6 @@ static bool try_to_work(struct wqpool_worker *worker)
 {
 	struct wqpool_shard *shard = worker->shard;
 
-	if (shard->local && wqpool_turn_is_over(worker, worker->turn_runs, worker->turn_since) &&
-	    wqpool_give_others_a_turn(worker))
-		return true;
 	if (wqpool_lead_suffices(shard))
 		return false;
 	if (!shard->queued)
@@ -125,6 +140,9 @@ int wqpool_worker_main(struct wqpool_worker *worker)
 		frozen = unlikely(freezing(worker->thread)) && !wqpool_advance_awaited_task(shard);
 		if (!frozen && try_to_work(worker)) {
 			polled = false;
+			if (shard->local &&
+			    wqpool_turn_is_over(worker, worker->turn_runs, worker->turn_since))
+				wqpool_give_others_a_turn(worker);
 			if (test_tsk_need_resched(worker->thread) && work_appeared(worker))
 				pause_between_runs(worker);
 		} else if (wqpool_owes_slot(shard)) {

@@ -52,7 +52,8 @@ struct wqpool_call {
  * @pauses: wqpool_call_read() may wait until a suspend is over, because @run
  *	holds nothing that a suspend callback could need
  * @pool: optional; gives each registration a pool of its own, with these
- *	settings. Its &wqpool_config.on_oops must be %NULL
+ *	settings. Its &wqpool_config.on_oops must be %NULL, and it has one queue:
+ *	neither %WQPOOL_LOCAL nor %WQPOOL_PINNED
  */
 struct wqpool_type {
 	const char *name;

@@ -123,6 +123,29 @@ static void unused_slots_are_called_in(struct kunit *test)
 	}
 }
 
+/* The call-in meets a grant that is under way, and the shard then uses one slot of two. */
+static void slots_beside_a_grant_come_back(struct kunit *test)
+{
+	struct wqpool_shard *shard;
+	struct wqpool *pool;
+	struct probe *p;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 2, .cpus = cpumask_of(FIRST));
+	shard = pool->shards[FIRST];
+	occupy_on(test, FIRST, pool);
+	occupy_on(test, FIRST, pool);
+	release_all(test);
+	AWAIT(test, STAT(pool, idle) == STAT(pool, workers) && !hrtimer_active(&shard->tick));
+	raw_spin_lock_irq(&shard->lock);
+	shard->slot_granted = true;
+	raw_spin_unlock_irq(&shard->lock);
+	p = enqueue_on(test, LAST, new_probe(test, pool));
+	AWAIT(test, READ_ONCE(shard->budget->nr_want_slot));
+	occupy_on(test, FIRST, pool);
+	AWAIT(test, runs(p));
+}
+
 /* The waiting queue's tick has stopped by then, so nothing makes up for a lost wake-up. */
 static void await_stopped_tick(struct kunit *test, struct wqpool *pool, int cpu)
 {
@@ -245,6 +268,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(overdraft_on_one_cpu_does_not_starve_a_sleeper_on_another),
 	KUNIT_CASE(capacity_is_for_all_cpus_together),
 	KUNIT_CASE(unused_slots_are_called_in),
+	KUNIT_CASE(slots_beside_a_grant_come_back),
 	KUNIT_CASE(growth_reaches_a_cpu_that_waits_for_a_slot),
 	KUNIT_CASE(slot_of_an_idle_worker_goes_back),
 	KUNIT_CASE(shrink_binds_every_cpu),

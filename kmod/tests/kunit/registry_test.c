@@ -95,11 +95,13 @@ static void bad_types_are_refused(struct kunit *test)
 {
 	const struct wqpool_config impossible = { .capacity = 1, .min_workers = 2 };
 	const struct wqpool_config hooked = { .on_oops = ignore_oops };
+	const struct wqpool_config local = { .flags = WQPOOL_LOCAL };
 	const struct wqpool_type bad[] = {
 		{ .name = plain.name },
 		{ .name = plain.name, .run = do_nothing, .nr_args = WQPOOL_CALL_ARGS + 1 },
 		{ .name = plain.name, .run = do_nothing, .pool = &impossible },
 		{ .name = plain.name, .run = do_nothing, .pool = &hooked },
+		{ .name = plain.name, .run = do_nothing, .pool = &local },
 	};
 	unsigned int i;
 

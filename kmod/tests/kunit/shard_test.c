@@ -42,7 +42,7 @@ static void run_that_is_brought_forward_keeps_its_queue(struct kunit *test)
 	struct probe *held, *p;
 
 	need_two_cpus(test);
-	held = occupy_on(test, LAST, new_pool(test, .flags = WQPOOL_PINNED, .capacity = 1));
+	held = occupy_on(test, LAST, new_pool(test, .flags = WQPOOL_LOCAL, .capacity = 1));
 	p = enqueue_on(test, LAST, new_delayed(test, held->pool));
 	KUNIT_EXPECT_TRUE(test, wqpool_mod_delayed(p->pool, &p->dtask, 0));
 	EXPECT_STAT(test, p->pool, cancelled, 0);
@@ -71,6 +71,20 @@ static void pinned_task_may_wait_for_one_on_another_cpu(struct kunit *test)
 	release(held);
 	drain(test, p->pool);
 	KUNIT_EXPECT_EQ(test, p->result, 1);
+}
+
+static void pinned_worker_that_was_moved_goes_back_first(struct kunit *test)
+{
+	struct probe *p;
+
+	need_two_cpus(test);
+	p = new_probe(test, new_pool(test, .flags = WQPOOL_PINNED, .capacity = 1,
+				     .idle_timeout_ms = HOUR_MS));
+	finish(test, enqueue_on(test, LAST, p));
+	AWAIT_STAT(test, p->pool, idle, 1);
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(p->worker, cpumask_of(FIRST)), 0);
+	finish(test, enqueue_on(test, LAST, p));
+	KUNIT_EXPECT_EQ(test, p->cpu, LAST);
 }
 
 static void one_queue_ignores_the_cpu(struct kunit *test)
@@ -270,6 +284,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(local_task_runs_where_it_was_queued),
 	KUNIT_CASE(run_that_is_brought_forward_keeps_its_queue),
 	KUNIT_CASE(pinned_task_may_wait_for_one_on_another_cpu),
+	KUNIT_CASE(pinned_worker_that_was_moved_goes_back_first),
 	KUNIT_CASE(one_queue_ignores_the_cpu),
 	KUNIT_CASE(cpu_that_does_not_exist_is_replaced),
 	KUNIT_CASE(tasks_of_a_cpu_outside_the_mask_run_inside),
