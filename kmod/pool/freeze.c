@@ -18,12 +18,26 @@ static LIST_HEAD(blockers);
 static DEFINE_RAW_SPINLOCK(blockers_lock);	/* taken under a shard's lock */
 static DECLARE_SWAIT_QUEUE_HEAD(thaw_queue);
 
+static void toggle_nofreeze(void)
+{
+	/* Only a thread changes its own flags. The scheduler reads them with plain loads. */
+	data_race(current->flags ^= PF_NOFREEZE);
+}
+
+/* For a worker that is about to sleep, and so is as good as frozen. */
+void wqpool_ignore_freezer(void)
+{
+	if (!(current->flags & PF_NOFREEZE))
+		toggle_nofreeze();
+}
+
 /* For a worker that has woken: from here the freezer waits for it. */
 void wqpool_heed_freezer(struct wqpool *pool)
 {
 	if (!(pool->flags & WQPOOL_FREEZABLE))
 		return;
-	current->flags &= ~PF_NOFREEZE;
+	if (current->flags & PF_NOFREEZE)
+		toggle_nofreeze();
 	/* Either freezing() is true for us, or the freezer's scan sees the flag gone. */
 	smp_mb();
 }
@@ -39,7 +53,7 @@ void wqpool_wait_for_thaw(struct wqpool_shard *shard)
 
 	wqpool_add_searching(shard, 1);
 	shard->nr_frozen++;
-	current->flags |= PF_NOFREEZE;
+	wqpool_ignore_freezer();
 	prepare_to_swait_exclusive(&thaw_queue, &wait, TASK_IDLE);
 	raw_spin_unlock_irq(&shard->lock);
 	schedule_timeout(THAW_POLL_PERIOD);

@@ -97,6 +97,7 @@ void wqpool_wake_drainers(struct wqpool *pool);
 int wqpool_wait_empty(struct wqpool *pool, int state, long timeout);
 
 /* freeze.c */
+void wqpool_ignore_freezer(void);
 void wqpool_heed_freezer(struct wqpool *pool);
 void wqpool_wait_for_thaw(struct wqpool_shard *shard) __must_hold(&shard->lock);
 void wqpool_add_freeze_blocker(struct wqpool_waiter *waiter);

@@ -54,8 +54,8 @@ static void sleep_while_idle(struct wqpool_worker *worker)
 {
 	struct wqpool_shard *shard = worker->shard;
 
-	/* An idle worker is as good as frozen. */
-	current->flags |= PF_NOFREEZE;
+	if (worker->pool->flags & WQPOOL_FREEZABLE)
+		wqpool_ignore_freezer();
 	while (worker->idle) {
 		__set_current_state(TASK_IDLE);
 		raw_spin_unlock_irq(&shard->lock);

@@ -141,7 +141,8 @@ static void slots_beside_a_grant_come_back(struct kunit *test)
 	shard->slot_granted = true;
 	raw_spin_unlock_irq(&shard->lock);
 	p = enqueue_on(test, LAST, new_probe(test, pool));
-	AWAIT(test, READ_ONCE(shard->budget->nr_want_slot));
+	/* If its own worker is slow to ask for a slot, a helper runs it first. */
+	AWAIT(test, READ_ONCE(shard->budget->nr_want_slot) || runs(p));
 	occupy_on(test, FIRST, pool);
 	AWAIT(test, runs(p));
 }
