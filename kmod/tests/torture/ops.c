@@ -242,23 +242,26 @@ static void op_flood(struct actor *actor)
 		CHECK(actor->slots[i].runs == (i < sent));
 }
 
-/* Tasks from one CPU, of which a few block, fail or post themselves again. */
+/* Tasks in a row, of which a few block, fail or post themselves again. */
 static void op_post(struct actor *actor)
 {
 	unsigned int count = 1 + roll(actor, FLOOD_TASKS), chain = roll(actor, count);
 	unsigned int reposts = roll(actor, 4), odds = 1 << roll(actor, 16);
 	atomic_t unfinished = ATOMIC_INIT(count);
 	struct slot *slots = actor->slots;
+	int cpu = -1, last_cpu;
 
-	migrate_disable();
 	for (int i = 0; i < count; i++) {
 		slot_init(&slots[i], roll(actor, 64) ? 0 : -EIO, odds > 16 && !roll(actor, odds));
 		slots[i].reposts = i == chain ? reposts : 0;
 		slots[i].unfinished = &unfinished;
-		slots[i].after = i && i - 1 != chain && i != chain ? &slots[i - 1] : NULL;
+		last_cpu = cpu;
+		cpu = get_cpu();
+		if (cpu == last_cpu && i - 1 != chain && i != chain)
+			slots[i].after = &slots[i - 1];
 		wqpool_post(round->pool, &slots[i].gtask.task, run_posted_slot);
+		put_cpu();
 	}
-	migrate_enable();
 	/* Each flush sees the chain on by one run at least. */
 	for (int i = 0; i <= reposts; i++)
 		wqpool_flush(round->pool);
