@@ -134,14 +134,15 @@ static void local_task_leaves_the_hog_and_pinned_one_stays(struct kunit *test)
 	local = new_probe(test, new_pool(test, .flags = WQPOOL_LOCAL, .capacity = 1,
 					 .fifo_priority = 1));
 	pinned = new_probe(test, new_pool(test, .flags = WQPOOL_PINNED, .fifo_priority = 1));
-	/* Leave a worker and the only slot there. */
+	/* Leave a worker of each there, and the local pool's only slot. */
 	finish(test, enqueue_on(test, LAST, local));
+	finish(test, enqueue_on(test, LAST, pinned));
 	start_hog(test);
 	enqueue_on(test, LAST, pinned);
 	finish(test, enqueue_on(test, LAST, local));
 	KUNIT_EXPECT_NE(test, local->cpu, LAST);
 	settle();
-	KUNIT_EXPECT_EQ(test, starts(pinned), 0);
+	KUNIT_EXPECT_EQ(test, starts(pinned), 1);
 }
 
 static struct kunit_case cases[] = {
