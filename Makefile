@@ -79,6 +79,8 @@ In QEMU, leaving this machine's kernel alone:
   shell      a prompt in that guest
   check      the tests, on a debug kernel; SUITE="kunit/NAME selftests/NAME" picks some
   check-all  the tests, on every supported kernel
+  check-drivers
+             dm-crypt, loop and erofs, converted to wqpool, beside the stock ones
   coverage   the share of wqpool.ko that the tests run
   soak       torture and fuzzing for MINUTES=30
   mutants    plant faults one at a time, for the tests to catch; FAULTS=REGEX picks some
@@ -92,6 +94,9 @@ On this machine:
   modules    wqpool.ko and the task types, for KDIR; WQPOOL_TESTS=1 adds samples and tests
   tools      libwqpool and wqpoolctl, in build/tools
   install, uninstall, deb, check-install
+  convert    rewrite the driver in DIR=... from workqueues to wqpool
+  check-convert, convert-survey
+             try the converter on small cases, and on all of the kernel's drivers/
   check-builds
              compile the modules for kernels with unusual options and headers
   fuzz       libFuzzer on the parsers of wqpoolctl
@@ -103,7 +108,7 @@ endef
 help:
 	@: $(info $(help))
 
--include tools/packaging/packaging.mk
+-include tools/packaging/packaging.mk tools/convert/convert.mk tools/drivers/drivers.mk
 
 .PHONY: all modules tools demo shell check check-all check-builds coverage soak mutants bench \
 	lint clean help
