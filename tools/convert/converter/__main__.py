@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Convert the files that standard input names, each ended by a NUL. See ../run."""
+
+import os
+import shutil
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+from .api import NEW_TAGS, OLD_NAMES
+from .excerpt import Excerpt
+from .expressions import Reader
+from .facts import Facts
+from .functions import convert_functions, hold_back
+from .include import add_include
+from .plan import MARK, Plan
+from .pools import convert_pools
+from .scope import Tree
+from .source import WORD, Source
+from .spatch import patch
+from .uses import check_uses
+
+DONE, LEFT, ERROR = range(3)
+
+
+def complain(path: Path, problem: object) -> int:
+    print(f"{path}: not converted: {problem}", file=sys.stderr)
+    return ERROR
+
+
+def readers_of(source: Source, tree: Tree) -> list[Reader]:
+    """A reader for each item that may have to do with work items."""
+    scope = tree.scope(source)
+    names = {*OLD_NAMES, *NEW_TAGS, *scope.work}
+    if ";" not in source.text and "work" not in source.text.lower() or \
+            names.isdisjoint(WORD.findall(source.text)):
+        return []
+    items = source.items + [macro for macros in source.macros.values() for macro in macros]
+    return [Reader(item, scope) for item in items if not names.isdisjoint(WORD.findall(item.code))]
+
+
+def prepare(source: Source, readers: list[Reader], facts: Facts) -> Excerpt:
+    if MARK.search(source.text):
+        raise ValueError(f"names like {MARK.pattern} are the converter's own")
+    plan = Plan(source)
+    for reader in readers:
+        hold_back(reader, facts, plan)
+        convert_functions(reader, plan)
+        convert_pools(reader, facts, plan)
+        check_uses(reader, facts, plan)
+    return Excerpt(plan, readers)
+
+
+def write(source: Source, text: str) -> None:
+    """Replace the file in one step, so that an interruption cannot leave half of it."""
+    path = source.path.resolve()
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent)
+    try:
+        with open(descriptor, "w", encoding="latin-1", newline=source.newline) as file:
+            file.write(text)
+        shutil.copymode(path, temporary)
+        os.replace(temporary, path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
+def finish(excerpt: Excerpt, patched: str | None) -> int:
+    source = excerpt.plan.source
+    if patched is None:
+        raise ValueError("Coccinelle failed on it")
+    marked = excerpt.whole_file(patched)
+    if MARK.sub("", marked) != source.text:
+        marked = add_include(marked)
+    text, remarks = excerpt.plan.unmark(marked)
+    if text != source.text:
+        write(source, text)
+    for line, remark in remarks:
+        print(f"{source.path}:{line}: {'note: ' * remark.is_note}{remark.text}",
+              file=sys.stderr if remark.is_note else sys.stdout)
+    return DONE if all(remark.is_note for _, remark in remarks) else LEFT
+
+
+def convert(paths: list[Path]) -> int:
+    sources = [Source(path) for path in {path.resolve(): path for path in paths}.values()]
+    tree = Tree(sources)
+    readers = {source: found for source in sources if (found := readers_of(source, tree))}
+    facts = Facts([reader for found in readers.values() for reader in found])
+    status, excerpts = DONE, []
+    for source, found in readers.items():
+        try:
+            excerpts.append(prepare(source, found, facts))
+        except (ValueError, IndexError) as problem:
+            status = complain(source.path, problem)
+    wanted = [one for one in excerpts if not OLD_NAMES.isdisjoint(WORD.findall(one.text)) or
+              "wqpool_thread" in one.text]
+    patched = dict(zip(wanted, patch([excerpt.text for excerpt in wanted])))
+    for excerpt in excerpts:
+        try:
+            status = max(status, finish(excerpt, patched.get(excerpt, excerpt.text)))
+        except (ValueError, OSError) as problem:
+            status = complain(excerpt.plan.source.path, problem)
+    return status
+
+
+def main() -> int:
+    names = sys.stdin.buffer.read().split(b"\0")[:-1]
+    try:
+        return convert([Path(os.fsdecode(name)) for name in names])
+    except OSError as problem:
+        print(f"convert: {problem}", file=sys.stderr)
+    except Exception:
+        # Python's own status for this would mean that places were left.
+        traceback.print_exc()
+    return ERROR
+
+
+sys.exit(main())
