@@ -89,26 +89,30 @@ add_programs() {
 		xargs -r cp -L --parents -t "$root"
 }
 
-add_modules() {
-	local stock=$kernel_dir/modules release directory module
+# add_built_modules DIRECTORY: all that Kbuild made there.
+add_built_modules() {
+	local module
 
-	release=$(sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$kdir/include/generated/utsrelease.h")
-	directory=$root/lib/modules/$release
-	mkdir -p "$directory"
 	while read -r module; do
 		module=${module##*/}
-		"${cross}strip" -g -o "$directory/${module%.*}.ko" \
-			"$build/modules/${module%.*}.ko"
-	done <"$build/modules/modules.order"
+		"${cross}strip" -g -o "$module_dir/${module%.*}.ko" "$1/${module%.*}.ko"
+	done <"$1/modules.order"
+}
 
-	if [[ -d $stock ]]; then
-		cp -t "$directory" "$stock"/modules.builtin* "$stock"/kernel/drivers/block/loop.ko* \
+add_modules() {
+	local stock=$kernel_dir/modules
+
+	add_built_modules "$build/modules"
+	[[ ! -d $stock ]] ||
+		cp -t "$module_dir" "$stock"/modules.builtin* "$stock"/kernel/drivers/block/loop.ko* \
 			"$stock"/kernel/fs/{fuse/fuse,overlayfs/overlay}.ko* \
 			"$stock"/kernel/{,lib/,arch/x86/}crypto/{,lib}{md5,sha,blake2b,sm3}*.ko*
-		find "$directory" -name '*.xz' -exec xz -d {} +
-	fi
-	touch "$directory"/modules.{order,builtin,builtin.modinfo}
-	depmod -b "$root" "$release"
+}
+
+index_modules() {
+	find "$module_dir" -name '*.xz' -exec xz -d {} +
+	touch "$module_dir"/modules.{order,builtin,builtin.modinfo}
+	depmod -b "$root" "${module_dir##*/}"
 }
 
 add_userland() {
@@ -137,13 +141,17 @@ add_userland() {
 }
 
 build_initramfs() {
-	local root=$build/root variable
+	local root=$build/root release module_dir variable
 
+	release=$(sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$kdir/include/generated/utsrelease.h")
+	module_dir=$root/lib/modules/$release
 	rm -rf "$root"
 	mkdir -p "$root"/{bin,sbin,dev,etc,files,out,proc,root,run,selftests,sys,tmp} \
-		"$root"/usr/{bin,sbin,lib,gnu/bin}
+		"$root"/usr/{bin,sbin,lib,gnu/bin} "$module_dir"
 	add_modules
 	add_userland
+	[[ ! $addon ]] || pack_addon
+	index_modules
 	install "$vm/guest/init" "$root"
 	((${#files[@]} == 0)) || cp -L --backup=numbered -t "$root/files" -- "${files[@]}"
 	for variable in "${environment[@]}"; do
