@@ -6,27 +6,30 @@
 // take knowledge of a whole driver. Whatever no rule matches is reported, so a rule must match
 // only where it is right.
 
-@ types @
-@@
-(
+// A rule for each type: of a disjunction, only one branch applies to a list of parameters.
+@@ @@
 - struct workqueue_struct
 + struct wqpool
-|
+
+@@ @@
 - struct kthread_worker
 + struct wqpool
-|
+
+@@ @@
 - struct work_struct
 + struct wqpool_task
-|
+
+@@ @@
 - struct kthread_work
 + struct wqpool_task
-|
+
+@@ @@
 - struct delayed_work
 + struct wqpool_delayed_task
-|
+
+@@ @@
 - struct kthread_delayed_work
 + struct wqpool_delayed_task
-)
 
 @ definitions @
 declarer name DECLARE_WORK, DECLARE_DELAYED_WORK, DECLARE_DEFERRABLE_WORK;
@@ -100,17 +103,26 @@ expression dev, task, fn;
 + WQPOOL_TASK_INIT(
   fn)
 |
-- devm_work_autocancel
-+ devm_wqpool_task_init
-  (dev,
-+ NULL,
+- devm_work_autocancel(dev,
++ devm_wqpool_task_init(dev, NULL,
   task, fn)
 |
-- devm_delayed_work_autocancel
-+ devm_wqpool_delayed_init
-  (dev,
-+ NULL,
+- devm_delayed_work_autocancel(dev,
++ devm_wqpool_delayed_init(dev, NULL,
   task, fn)
+)
+
+@ any_cpu @
+expression pool, task, delay;
+@@
+(
+- queue_work_on(WORK_CPU_UNBOUND, pool,
++ wqpool_queue(pool,
+  task)
+|
+- queue_delayed_work_on(WORK_CPU_UNBOUND, pool,
++ wqpool_queue_delayed(pool,
+  task, delay)
 )
 
 @ queueing @

@@ -19,7 +19,7 @@ from .pools import convert_pools
 from .scope import Tree
 from .source import WORD, Source
 from .spatch import patch
-from .uses import check_uses
+from .uses import check_uses, hold_back_unbalanced
 
 DONE, LEFT, ERROR = range(3)
 
@@ -31,10 +31,11 @@ def complain(path: Path, problem: object) -> int:
 
 def readers_of(source: Source, tree: Tree) -> list[Reader]:
     """A reader for each item that may have to do with work items."""
+    if source.is_inert:
+        return []
     scope = tree.scope(source)
     names = {*OLD_NAMES, *NEW_TAGS, *scope.work}
-    if ";" not in source.text and "work" not in source.text.lower() or \
-            names.isdisjoint(WORD.findall(source.text)):
+    if names.isdisjoint(WORD.findall(source.text)):
         return []
     items = source.items + [macro for macros in source.macros.values() for macro in macros]
     return [Reader(item, scope) for item in items if not names.isdisjoint(WORD.findall(item.code))]
@@ -45,6 +46,8 @@ def prepare(source: Source, readers: list[Reader], facts: Facts) -> Excerpt:
         raise ValueError(f"names like {MARK.pattern} are the converter's own")
     plan = Plan(source)
     for reader in readers:
+        if hold_back_unbalanced(reader, plan):
+            continue
         hold_back(reader, facts, plan)
         convert_functions(reader, plan)
         convert_pools(reader, facts, plan)
@@ -70,15 +73,15 @@ def finish(excerpt: Excerpt, patched: str | None) -> int:
     if patched is None:
         raise ValueError("Coccinelle failed on it")
     marked = excerpt.whole_file(patched)
-    if MARK.sub("", marked) != source.text:
-        marked = add_include(marked)
     text, remarks = excerpt.plan.unmark(marked)
+    finished = all(remark.is_note for _, remark in remarks)
     if text != source.text:
+        text, remarks = excerpt.plan.unmark(add_include(marked, finished))
         write(source, text)
     for line, remark in remarks:
         print(f"{source.path}:{line}: {'note: ' * remark.is_note}{remark.text}",
               file=sys.stderr if remark.is_note else sys.stdout)
-    return DONE if all(remark.is_note for _, remark in remarks) else LEFT
+    return DONE if finished else LEFT
 
 
 def convert(paths: list[Path]) -> int:
@@ -90,7 +93,7 @@ def convert(paths: list[Path]) -> int:
     for source, found in readers.items():
         try:
             excerpts.append(prepare(source, found, facts))
-        except (ValueError, IndexError) as problem:
+        except (ValueError, LookupError, RecursionError) as problem:
             status = complain(source.path, problem)
     wanted = [one for one in excerpts if not OLD_NAMES.isdisjoint(WORD.findall(one.text)) or
               "wqpool_thread" in one.text]

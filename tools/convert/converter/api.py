@@ -76,6 +76,9 @@ CREATORS = {
     "kthread_run_worker_on_cpu": ("cfn", "__WQ_ORDERED"),
 }
 
+# What a driver may do to a kthread_worker's thread.
+THREAD_SETTERS = ("sched_set_fifo", "sched_set_fifo_low", "set_user_nice")
+
 PER_CPU_QUEUES = {"system_wq", "system_percpu_wq", "system_long_wq"}
 DEFAULT_QUEUES = PER_CPU_QUEUES | {
     "system_unbound_wq", "system_dfl_wq", "system_dfl_long_wq", "system_power_efficient_wq"}
@@ -84,7 +87,7 @@ DEFAULT_QUEUES = PER_CPU_QUEUES | {
 REASONS = {name: reason for names, reason in {
     "system_freezable_wq system_freezable_power_efficient_wq":
         "the default pool does not freeze: create one with WQPOOL_FREEZABLE",
-    "system_highpri_wq": "the default pool has normal priority: create one with .nice = MIN_NICE",
+    "system_highpri_wq": "the default pool has normal priority: create one with .nice = -20",
     "system_bh_wq system_bh_highpri_wq WQ_BH":
         "a pool has no softirq context: keep the work item, or check that a thread will do",
     "rcu_work INIT_RCU_WORK INIT_RCU_WORK_ONSTACK queue_rcu_work flush_rcu_work to_rcu_work":

@@ -7,9 +7,9 @@ These are a small share of a driver, and what it cannot parse elsewhere then doe
 import re
 from collections.abc import Iterator
 
-from .api import OLD_NAMES, REASONS
+from .api import OLD_NAMES, REASONS, THREAD_SETTERS
 from .expressions import Reader
-from .layout import realign
+from .layout import keep_column, realign
 from .plan import Plan, Remark
 from .source import WORD, mask
 
@@ -19,7 +19,8 @@ UNPARSED = "Coccinelle could not parse the code around it"
 
 def spans(reader: Reader) -> Iterator[tuple[int, int]]:
     item = reader.item
-    old = [at for at, word in enumerate(item.words) if word in OLD_NAMES or word == "task"]
+    old = [at for at, word in enumerate(item.words) if word in OLD_NAMES or
+           word in THREAD_SETTERS]
     if not old:
         return
     if item.macro:
@@ -46,11 +47,7 @@ class Excerpt:
                 end = max(end, self.spans[-1][1])
                 start = self.spans.pop()[0]
             self.spans.append((start, end))
-        self.parts = [plan.edited(*span) for span in self.spans]
-
-    @property
-    def text(self) -> str:
-        return f"\n{SEPARATOR}\n".join(self.parts) + "\n"
+        self.text = f"\n{SEPARATOR}\n".join(plan.edited(*span) for span in self.spans) + "\n"
 
     def mark_leftovers(self, part: str) -> str:
         for word in reversed(list(WORD.finditer(mask(part)))):
@@ -64,9 +61,10 @@ class Excerpt:
         parts = re.split(rf"\s*{re.escape(SEPARATOR)}\s*", patched.strip()) if self.spans else []
         if len(parts) != len(self.spans):
             raise ValueError("Coccinelle's output is incomplete")
-        text, done = [], 0
+        old, text, done = self.plan.source.text, "", 0
         for (start, end), part in zip(self.spans, parts):
-            text += [self.plan.edited(done, start - 1), self.plan.source.text[start - 1:start],
-                     realign(self.mark_leftovers(part))]
+            indent = old[old.rfind("\n", 0, start) + 1:start]
+            part = keep_column(old[start:end], self.mark_leftovers(part), indent)
+            text += self.plan.edited(done, start) + realign(part)
             done = end
-        return "".join(text) + self.plan.edited(done, len(self.plan.source.text))
+        return text + self.plan.edited(done, len(old))

@@ -51,6 +51,7 @@ class Facts:
     def __init__(self, readers: list[Reader]) -> None:
         self.staying: dict[Meaning | None, str] = {}
         self.created: set[Meaning] = set()
+        self.copied_to: set[Meaning] = set()
         self.functions: dict[Meaning, set[Meaning]] = defaultdict(set)
         self.cpu_bound: set[Meaning | None] = set()
         self.cpu_bound_files: set[Source] = set()
@@ -72,7 +73,7 @@ class Facts:
             arguments = item.arguments(at + 1) if item[at] in ("container_of", "from_work") else []
             if len(arguments) == 3 and item[function.parameters[0][-1]] in \
                     item.spell(arguments[0]) and reader.meaning(arguments[2]) is FOREIGN:
-                self.staying[known_as] = "its work item is in a struct that is not being converted"
+                self.stay(known_as, "its work item is in a struct that is not being converted")
 
     def read_uses(self, reader: Reader) -> None:
         item = reader.item
@@ -80,23 +81,33 @@ class Facts:
             if "f" in call.arguments:
                 self.functions[call.meaning("t")].add(call.meaning("f"))
                 if call.meaning("t") is FOREIGN and kind_of(call.meaning("f")):
-                    self.staying[call.meaning("f")] = "its work item is not being converted"
+                    self.stay(call.meaning("f"), "its work item is not being converted")
+        pools = {*reader.scope.work, *(local.name for local in reader.locals if local.kind)}
         for at, word in enumerate(item.words):
             if word in CREATORS and item[at - 1] == "=":
                 self.created.add(reader.meaning(reader.chain(at - 2)))
+            elif word == "=" and item[at + 1] not in (*CREATORS, "NULL") and \
+                    item[at - 1] in pools:
+                self.copied_to.add(reader.meaning(reader.chain(at - 1)))
             elif word in reader.scope.work and item[at + 1] != "(" and \
                     item[at - 1] not in (".", "->"):
                 function = reader.name(at)
                 if isinstance(function, Declaration) and function.kind == Kind.FUNCTION and \
                         (receiver := reader.foreign_receiver(range(at, at + 1))) is not None:
-                    self.staying[function] = f"it is given to {item[receiver]}"
-        self.staying = {function: reason for function, reason in self.staying.items()
-                        if isinstance(function, Declaration) and function.is_function}
+                    self.stay(function, f"it is given to {item[receiver]}")
+
+    def stay(self, function: Meaning | None, reason: str) -> None:
+        if isinstance(function, Declaration) and function.is_function:
+            self.staying.setdefault(function, reason)
+
+    def is_created_in_place(self, pool: Meaning) -> bool:
+        """Whether a variable only ever holds a pool whose kind its own uses decide."""
+        return isinstance(pool, Declaration) and pool in self.created and pool not in self.copied_to
 
     def needs_its_cpu(self, call: Call) -> bool:
         if not QUEUES_WORK.match(call.name):
             return False
-        if "c" in call.arguments:
+        if call.text("c") not in ("", "WORK_CPU_UNBOUND"):
             return True
         if functions := self.functions.get(call.meaning("t")):
             return not functions.isdisjoint(self.cpu_bound)

@@ -81,7 +81,8 @@ def clear_in_branch(reader: Reader, target: range, check: int, plan: Plan) -> No
     if item[branch] == "{":
         plan.insert(line_end(item, branch), clear)
     elif not dies_here:
-        plan.insert(item.end_of(branch - 1), " {" + clear)
+        plan.insert(item.end_of(branch - 1), " {")
+        plan.insert(line_end(item, branch - 1), clear)
         plan.insert(line_end(item, item.find(branch, ";")), f"\n{indent}}}")
 
 

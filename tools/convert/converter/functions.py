@@ -4,7 +4,7 @@
 import re
 
 from .api import FUNCTION_TYPES, OLD_TAGS, Kind
-from .declarations import DECORATION, declared_by
+from .declarations import DECORATION, Declaration, declared_by
 from .expressions import Reader, kind_of
 from .facts import Facts
 from .plan import Plan
@@ -18,11 +18,11 @@ def is_helper(item: Item, at: int) -> bool:
     code = item.source.code
     return item.source.path.suffix == ".c" and "static" in item.words[:at] and \
         not re.search(rf"{item[at]}\b(?!\s*\()", code) and \
-        bool(re.search(rf"\t{item[at]}\(", code))
+        bool(re.search(rf"\n\t.*\b{item[at]}\(", code))
 
 
-def convert_returns(reader: Reader, brace: int, plan: Plan) -> None:
-    item, close = reader.item, reader.item.partner(brace)
+def convert_returns(item: Item, brace: int, plan: Plan) -> None:
+    close = item.partner(brace)
     newline = " \\\n" if item.macro else "\n"
     ends_in_return = False
     for at in range(brace, close):
@@ -32,14 +32,13 @@ def convert_returns(reader: Reader, brace: int, plan: Plan) -> None:
             if end == at + 1:
                 plan.rename(item, at, "return 0")
             else:
-                value = item.text(range(at + 1, end + 1))
-                plan.replace(item, range(at, end + 1), f"{value}{newline}{item.indent(at)}return 0;"
-                             if alone else f"{{ {value} return 0; }}")
+                plan.remove(item.offsets[at], item.offsets[at + 1])
+                plan.insert(item.end_of(end), f"{newline}{item.indent(at)}return 0;")
+                if not alone:
+                    plan.insert(item.end_of(at - 1), " {")
+                    plan.insert(item.end_of(end), f"{newline}{item.indent(at - 1)}}}")
             ends_in_return = alone and end + 1 == close and \
                 "#" not in item.source.code[item.offsets[at]:item.offsets[close]]
-        elif is_name(item[at]) and (macro := reader.scope.macro(item[at])) and \
-                re.search(r"\breturn\s*(;|$)", macro.code):
-            plan.leave(item, at, f"{item[at]} returns nothing, and a task's function returns int")
     if not ends_in_return:
         offset = item.offsets[close]
         before = item.source.text[offset - 1]
@@ -47,22 +46,22 @@ def convert_returns(reader: Reader, brace: int, plan: Plan) -> None:
                     "return 0; " if before.isspace() else " return 0; ")
 
 
-def convert_signature(reader: Reader, opener: int, plan: Plan) -> None:
+def convert_signature(item: Item, opener: int, plan: Plan) -> None:
     """`opener` is the bracket before "struct work_struct *"."""
-    item = reader.item
     name = item.partner(opener - 1)
+    # In a macro, the name may be pasted together.
+    while item[name - 1] == "#":
+        name -= 3
     result = name - 1
     while DECORATION.fullmatch(item[result]):
         result -= 1
-    while item[result] == "#":
-        result -= 1 + (item[result - 1] != "#")
     if item[result] != "void" or len(item.arguments(opener)) != 1 or \
             is_name(item[name]) and is_helper(item, name):
         return
     plan.rename(item, result, "int")
     brace = item.find(opener, "{", ";", ",", "=")
     if item[brace] == "{" and item[name] != "(":
-        convert_returns(reader, brace, plan)
+        convert_returns(item, brace, plan)
 
 
 def convert_function_type(item: Item, at: int, plan: Plan) -> None:
@@ -90,17 +89,30 @@ def hold_back(reader: Reader, facts: Facts, plan: Plan) -> None:
                        f"{name}() has no prototype in the files being converted: change that too")
 
 
+def check_returns(reader: Reader, function: Declaration, plan: Plan) -> None:
+    """Find the returns that no longer fit, and that are not in plain sight."""
+    item = reader.item
+    returns_int = function.kind == Kind.FUNCTION and not reader.stays and \
+        not is_helper(item, function.at)
+    for at in function.body:
+        if returns_int:
+            macro = reader.scope.macro(item[at])
+            if macro and re.search(r"\breturn\s*(;|$)", macro.code):
+                plan.leave(item, at, f"{item[at]} returns nothing, but this function returns int")
+        elif function.type == "void" and item[at] == "return" and \
+                item[(end := item.find(at, ";")) - 1] == ")" and \
+                kind_of(reader.meaning(range(at + 1, end))) == Kind.FUNCTION and \
+                not is_helper(item, at + 1):
+            plan.leave(item, at + 1, "this void function returns the result of a task's function")
+
+
 def convert_functions(reader: Reader, plan: Plan) -> None:
     item = reader.item
-    returns_int = reader.function and kind_of(reader.function) == Kind.FUNCTION
+    if reader.function:
+        check_returns(reader, reader.function, plan)
     for at, word in enumerate(item.words):
         if word in FUNCTION_TYPES:
             convert_function_type(item, at, plan)
         elif OLD_TAGS.get(word) == Kind.TASK and item.words[at - 2:at] == ["(", "struct"] and \
                 item[at + 1] == "*" and item[at + 2] != "*" and not reader.stays:
-            convert_signature(reader, at - 2, plan)
-        elif word == "return" and item[(end := item.find(at, ";")) - 1] == ")" and \
-                not returns_int and reader.function and reader.function.type == "void" and \
-                kind_of(reader.meaning(range(at + 1, end))) == Kind.FUNCTION and \
-                not is_helper(item, at + 1):
-            plan.leave(item, at + 1, "this void function returns the result of a task's function")
+            convert_signature(item, at - 2, plan)

@@ -7,7 +7,7 @@ from .source import DIRECTIVE, mask
 
 HEADER = "#include <linux/wqpool.h>\n"
 OLD_HEADER = re.compile(r"#\s*include <linux/workqueue(_types)?\.h>\n")
-STILL_OLD = re.compile(r"\b(wqkeep\d*[1-9]\d*_|work_on_cpu|_*WQ_[A-Z]|schedule_on_each_cpu)")
+STILL_OLD = re.compile(r"\b(work_on_cpu|WQ_[A-Z]|schedule_on_each_cpu)")
 
 
 def opening_lines(text: str) -> list[range]:
@@ -25,7 +25,7 @@ def opening_lines(text: str) -> list[range]:
     return found
 
 
-def add_include(text: str) -> str:
+def add_include(text: str, finished: bool) -> str:
     code = mask(text)
     if "linux/wqpool.h" in code or not re.search("wqpool|WQPOOL", code):
         return text
@@ -33,8 +33,8 @@ def add_include(text: str) -> str:
     includes = [(line, words) for line, words in lines if re.match(r"#\s*include", words)]
     for line, words in includes:
         if OLD_HEADER.fullmatch(words):
-            return text[:line.stop if STILL_OLD.search(code) else line.start] + HEADER + \
-                text[line.stop:]
+            unused = finished and not STILL_OLD.search(code)
+            return text[:line.start if unused else line.stop] + HEADER + text[line.stop:]
     ours = [(line, words) for line, words in includes if "<linux/" in words]
     if before := [line for line, words in ours if words < HEADER]:
         return text[:before[-1].stop] + HEADER + text[before[-1].stop:]

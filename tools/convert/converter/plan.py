@@ -35,6 +35,9 @@ class Plan:
     def insert(self, offset: int, text: str) -> None:
         self.edits[offset, offset, text] = None
 
+    def remove(self, start: int, end: int) -> None:
+        self.edits[start, end, ""] = None
+
     def keep(self, item: Item, at: int) -> None:
         self.marks.setdefault(item.offsets[at], 0)
 
@@ -54,7 +57,7 @@ class Plan:
         marks = [(offset, offset, f"wqkeep{number}_") for offset, number in self.marks.items()]
         parts, done = [], start
         for first, last, text in sorted((*self.edits, *marks), key=lambda e: (e[0], e[1] > e[0])):
-            if done <= first <= end and last <= end:
+            if done <= first < end and last <= end:
                 parts += [self.source.text[done:first], text]
                 done = last
         return "".join(parts) + self.source.text[done:end]

@@ -123,10 +123,15 @@ class Source:
         return mask(self.text)
 
     @cached_property
+    def is_inert(self) -> bool:
+        """True of the lists of registers that are a third of the kernel's text."""
+        return not any(sign in self.text for sign in (";\n", "work", "_WORK(", "WQ_", "\\\n", "->"))
+
+    @cached_property
     def macros(self) -> dict[str, list[Item]]:
-        """Those that could touch a work item: register headers have millions of others."""
+        """All but those that are numbers."""
         macros: dict[str, list[Item]] = {}
-        for match in DEFINE.finditer(self.code):
+        for match in DEFINE.finditer("" if self.is_inert else self.code):
             if match[2] is not None or not match[3].lstrip("( \t")[:1].isdigit():
                 macros.setdefault(match[1], []).append(Item(self, *match.span(), match))
         return macros
@@ -134,11 +139,13 @@ class Source:
     @cached_property
     def items(self) -> list[Item]:
         """All but the macros."""
+        if self.is_inert:
+            return []
         code = self.code
         items, depths_at_if = [], []
         start = depth = 0
         in_function = False
-        for match in BOUNDARY.finditer(code) if ";" in code else ():
+        for match in BOUNDARY.finditer(code):
             directive, end = match[1], match.end()
             if directive is not None:
                 # Both branches of a conditional may open the same block.
@@ -161,6 +168,6 @@ class Source:
                                   code.count("(", start, end) <= code.count(")", start, end)):
                     items.append(Item(self, end - len(code[start:end].lstrip()), end))
                     start, in_function = end, False
-        if code[start:].strip() and ";" in code:
-            items.append(Item(self, start, len(code)))
+        if rest := code[start:].lstrip():
+            items.append(Item(self, len(code) - len(rest), len(code)))
         return items

@@ -1,16 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Check each use of a work item or a workqueue, and hold back those that must not be converted."""
 
+import re
+
 from . import api
 from .api import Kind
-from .declarations import Declaration, declared_within
+from .declarations import Declaration, declared_by, declared_within
 from .expressions import FOREIGN, UNKNOWN, Reader, kind_of
 from .facts import Call, Facts, calls
 from .plan import Plan, Remark
 from .source import is_name
 
 OUTSIDE = "outside the files being converted"
-THREAD_SETTERS = ("sched_set_fifo", "sched_set_fifo_low", "set_user_nice")
 
 
 def is_api(reader: Reader, at: int) -> bool:
@@ -57,7 +58,7 @@ def cpu_objection(call: Call, facts: Facts) -> str | None:
     why = "it names a CPU" if "c" in call.arguments else "the work function uses per-CPU data"
     if queue in api.PER_CPU_QUEUES:
         return f"{why}, and tasks of the default pool can move: create a WQPOOL_PINNED pool"
-    if call.meaning("p") is UNKNOWN or call.meaning("p") not in facts.created:
+    if not facts.is_created_in_place(call.meaning("p")):
         return f"{why}, and where {queue} is created is unknown: it may need WQPOOL_PINNED"
     return None
 
@@ -67,6 +68,8 @@ def objection(call: Call, facts: Facts) -> str | None:
         return f"the work item {call.text('t')} is declared {OUTSIDE}"
     if call.meaning("p") is FOREIGN:
         return f"the workqueue {call.text('p')} is declared {OUTSIDE}"
+    if call.meaning("c") is FOREIGN and re.search(r"(->|\.)\w+$", call.text("c")):
+        return f"{call.text('c')} may be WORK_CPU_UNBOUND, which is no CPU to a pool"
     if api.CALLS[call.name] in ("p", "p-") and call.text("p") in api.DEFAULT_QUEUES:
         return "the default pool has other work than the system's workqueue: name the tasks"
     function = call.meaning("f")
@@ -103,7 +106,7 @@ def check_member(reader: Reader, kind: Kind, owner: range, plan: Plan) -> None:
     new_name = {(Kind.DELAYED, "work"): "task", (Kind.TASK, "func"): "fn"}.get((kind, item[at]))
     if new_name:
         plan.rename(item, at, new_name)
-    elif (kind, item[at]) == (Kind.POOL, "task") and item[owner.start - 2] in THREAD_SETTERS:
+    elif (kind, item[at]) == (Kind.POOL, "task") and item[owner.start - 2] in api.THREAD_SETTERS:
         plan.rename(item, at, "wqpool_thread")
     elif (kind, item[at]) not in ((Kind.DELAYED, "task"), (Kind.TASK, "fn")):
         plan.leave(item, at, f"a {kind.value}'s .{item[at]} has no public equivalent")
@@ -146,7 +149,34 @@ def check_arguments(reader: Reader, at: int, plan: Plan) -> None:
         words = callee.item.spell(parameter)
         if (words[0] in api.FUNCTION_TYPES or words[0] == "struct" and words[1] in api.TAGS) and \
                 reader.meaning(argument) is FOREIGN and item[argument.start] not in api.REASONS:
-            plan.leave(item, at, f"{item.text(argument)} is declared {OUTSIDE}")
+            plan.leave(item, at, f"{item[at]}(): {item.text(argument)} is declared {OUTSIDE}")
+
+
+def check_variable(reader: Reader, variable: Declaration, plan: Plan) -> None:
+    item = reader.item
+    if variable.type == "struct kthread_worker" and not variable.says("*"):
+        plan.leave(item, variable.type_at + 1, "a pool cannot be embedded: hold a pointer to one")
+    elif variable.kind and variable in declared_by(item) and not item.macro and \
+            variable.parameters_at < 0 and \
+            not any(map(variable.says, ("static", "extern", "typedef"))) and \
+            len(list(reader.scope.declarations(variable.name))) == 1:
+        plan.leave(item, variable.at,
+                   f"{variable.name} is global, and no header that is being converted declares it")
+
+
+def hold_back_unbalanced(reader: Reader, plan: Plan) -> bool:
+    """Leave a whole item if it cannot be told where its parts end."""
+    item = reader.item
+    if all(item.partner(at) != at for at, word in enumerate(item.words) if word in "([{}])"):
+        return False
+    old = [at for at, word in enumerate(item.words) if word in api.OLD_NAMES]
+    uses = [at for at in old if is_api(reader, at)]
+    if not uses:
+        return False
+    plan.leave(item, uses[0], "brackets do not match here, so all of this is left as it was")
+    for at in old:
+        plan.keep(item, at)
+    return True
 
 
 def check_uses(reader: Reader, facts: Facts, plan: Plan) -> None:
@@ -154,6 +184,8 @@ def check_uses(reader: Reader, facts: Facts, plan: Plan) -> None:
     for call in calls(reader):
         check_call(call, facts, plan)
     declared = {found.at: found for found in declared_within(item)}
+    for variable in declared.values():
+        check_variable(reader, variable, plan)
     values = {found.name for found in reader.locals if found.kind} | api.DEFAULT_QUEUES | {
         "work", "func", "to_delayed_work", "current_work"}
     for at, word in enumerate(item.words):
