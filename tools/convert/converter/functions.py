@@ -58,6 +58,9 @@ def convert_signature(item: Item, opener: int, plan: Plan) -> None:
     if item[result] != "void" or len(item.arguments(opener)) != 1 or \
             is_name(item[name]) and is_helper(item, name):
         return
+    if item[result - 1] == "(" and not is_name(item[result - 2]) and item[name + 2] == ")":
+        plan.leave(item, opener + 2, "a cast hides whether this function comes to return int")
+        return
     plan.rename(item, result, "int")
     brace = item.find(opener, "{", ";", ",", "=")
     if item[brace] == "{" and item[name] != "(":

@@ -68,8 +68,8 @@ class Scope:
     @cache
     def lookup(self, name: str) -> Declaration | None:
         """A header's declaration comes first, so that every file gets the same one."""
-        found = list(self.declarations(name))
-        return min(found, key=lambda one: one.item.source.path.suffix != ".h", default=None)
+        found = sorted(self.declarations(name), key=lambda one: one.item.source.path.suffix != ".h")
+        return found[0] if found else None
 
     @cache
     def macro(self, name: str) -> Item | None:
@@ -107,10 +107,11 @@ class Tree:
         """The -I options are unknown, so take the nearest file that has the name."""
         beside = os.path.normpath(os.path.join(directory, name))
         tail = "/" + os.path.normpath(name).replace("../", "")
-        return max((source for source in self.by_name.get(os.path.basename(name), ())
-                    if self.paths[source].endswith(tail)), default=None,
-                   key=lambda source: (self.paths[source] == beside,
-                                       len(os.path.commonpath([self.paths[source], directory]))))
+        paths = {path: source for source in self.by_name.get(os.path.basename(name), ())
+                 if (path := self.paths[source]).endswith(tail)}
+        if not paths or beside in paths:
+            return paths.get(beside)
+        return paths[max(paths, key=lambda path: len(os.path.commonpath([path, directory])))]
 
     def scope(self, source: Source) -> Scope:
         seen = {source: None}

@@ -58,7 +58,8 @@ void *disk_create(struct disk *disk, unsigned int flags)
 	return alloc_ordered_workqueue("returned", 0);
 }
 
-void *disk_destructor(void)
+void *disk_destructor(struct disk *disk)
 {
+	disk->work.func = (void (*)(struct work_struct *))untyped;
 	return destroy_workqueue;
 }
