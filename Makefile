@@ -59,6 +59,7 @@ bench:
 			set -- $(call vm,stock-6.12) ;; \
 		esac; \
 		[ $$machine != poll ] || set -- "$$@" --append idle=poll; \
+		[ $$kernel != stock-6.12 ] || set -- "$$@" --addon tools/drivers/bench.sh; \
 		"$$@" --cpus $(or $(CPUS),$$(nproc)) --timeout 3600 --env ROWS='$(ROWS)' $(VMFLAGS) \
 			tools/bench/run.sh && \
 		cp build/$$kernel/out/bench.tsv build/bench/$$machine.tsv && \

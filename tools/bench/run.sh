@@ -56,21 +56,83 @@ files() {
 	[ "$1" != wqpoolctl ] || sort "$work/got" | cmp - "$dir.sums"
 }
 
+# begin_row NAME: fails if ROWS leaves it out.
+begin_row() {
+	echo "$1" | grep -Eq -- "$ROWS" && echo "# $1"
+}
+
+# record ROW CONTESTANT NS SIDE
+record() {
+	printf 'time\t%s\t%s\t%s\t%s\n' "$@" >>"$results"
+}
+
 # row NAME OURS PEERS MEASURER ARGUMENT...
 row() {
 	local name="$1" ours="$2" others="$3" measurer="$4" contestant round=0 side
 
-	echo "$name" | grep -Eq -- "$ROWS" || return 0
-	echo "# $name"
+	begin_row "$name" || return 0
 	shift 4
 	while [ $((round += 1)) -le "$REPEATS" ]; do
 		side=ours
 		for contestant in $ours - $others; do
 			[ "$contestant" != - ] || { side=peer; continue; }
 			"$measurer" "$contestant" "$@"
-			printf 'time\t%s\t%s\t%s\t%s\n' "$name" "$contestant" "$ns" $side >>"$results"
+			record "$name" "$contestant" "$ns" $side
 		done
 	done
+}
+
+# map_crypt CONTESTANT CIPHER: make /dev/mapper/CONTESTANT. All share one RAM disk.
+map_crypt() {
+	local target="crypt-$1" cipher='cipher_null-ecb -' options=''
+
+	[ "$2" = null ] || cipher="aes-xts-plain64 $(echo key | sha256sum | cut -d ' ' -f 1)"
+	# No pool can beat a driver that hands nothing over.
+	[ "$1" != no-queue-bound ] ||
+		target=crypt-stock options='2 no_read_workqueue no_write_workqueue'
+	dmsetup create "$1" --table "0 8192 $target $cipher 0 /dev/ram0 0 $options"
+}
+
+# fio_turns DIRECTION JOBS CONTESTANT...: print "CONTESTANT NS" for each turn.
+# One fio runs them all, because it takes longer to start than a turn lasts.
+fio_turns() {
+	local direction="$1" jobs="$2" contestant round=0
+	shift 2
+
+	while [ $((round += 1)) -le "$REPEATS" ]; do
+		for contestant; do
+			printf '[%s]\nstonewall\nfilename=/dev/mapper/%s\n' "$contestant" "$contestant"
+		done
+	done >"$work/turns"
+	fio --rw="rand$direction" --numjobs="$jobs" --bs=4k --direct=1 --ioengine=psync --thread \
+		--time_based --ramp_time=50ms --runtime=300ms --norandommap --gtod_reduce=1 \
+		--disk_util=0 --group_reporting --minimal --output="$work/fio" "$work/turns"
+	# Requests each second: read, and written.
+	awk -F ';' '{ printf "%s %d\n", $3, 1e9 / ($8 + $49) }' "$work/fio"
+}
+
+# crypt_row CIPHER DIRECTION JOBS OURS
+crypt_row() {
+	local name="dm-crypt, $1, $2, $3 job" contestants="$4 stock" contestant side
+
+	[ "$3" = 1 ] || name=${name}s
+	begin_row "$name" || return 0
+	modprobe -a brd xts crypto_null dm-crypt-stock dm-crypt-converted
+	for contestant in $contestants; do
+		map_crypt "$contestant" "$1"
+	done
+	# A RAM disk has no pages until it is written.
+	dd if=/dev/urandom of=/dev/mapper/converted bs=1M count=4 oflag=direct status=none
+	# shellcheck disable=SC2086
+	fio_turns "$2" "$3" $contestants >"$work/samples"
+	while read -r contestant ns; do
+		if [ "$contestant" = stock ]; then side=peer; else side=ours; fi
+		record "$name" "$contestant" "$ns" $side
+	done <"$work/samples"
+	[ "$(cat /sys/kernel/wqpool/kcryptd-*/completed)" -gt 0 ]
+	# shellcheck disable=SC2086
+	dmsetup remove $contestants
+	rmmod dm_crypt_converted
 }
 
 # events NAME PEERS ARGUMENT...: wake-ups and context switches for each 1,000 tasks
@@ -161,6 +223,17 @@ userspace() {
 	row 'hash, 8 files of 8 MiB' wqpoolctl xargs-sha256sum files 8 8388608
 }
 
+dm_crypt() {
+	local direction jobs
+
+	for direction in read write; do
+		for jobs in 1 2 16; do
+			crypt_row null $direction $jobs 'converted no-queue-bound'
+			crypt_row AES $direction $jobs converted
+		done
+	done
+}
+
 [ -d $bench ] || modprobe wqpool_bench
 work=$(mktemp -d)
 trap 'rm -rf "$work"; rmmod wqpool_bench' EXIT
@@ -184,5 +257,7 @@ if [ $native = 0 ]; then
 	events 'queue full' "$workqueues" full 1 50000 2 1 0
 	events 'one and wait' "$peers" round-trip 1 2000 "$cpus" 1 0
 fi
+# Only a guest with the addon tools/drivers/bench.sh has this.
+[ ! -e "/lib/modules/$(uname -r)/dm-crypt-converted.ko" ] || dm_crypt
 
 grep -q '^[te]' "$results" || { echo "No row matches ROWS=$ROWS" >&2; exit 1; }
