@@ -12,6 +12,7 @@ from .api import NEW_TAGS, OLD_NAMES
 from .excerpt import Excerpt
 from .expressions import Reader
 from .facts import Facts
+from .fragments import patch_fragments
 from .functions import convert_functions, hold_back
 from .include import add_include
 from .plan import MARK, Plan
@@ -68,11 +69,21 @@ def write(source: Source, text: str) -> None:
         Path(temporary).unlink(missing_ok=True)
 
 
-def finish(excerpt: Excerpt, patched: str | None) -> int:
-    source = excerpt.plan.source
-    if patched is None:
-        raise ValueError("Coccinelle failed on it")
-    marked = excerpt.whole_file(patched)
+def apply_patch(excerpts: list[Excerpt]) -> list[Excerpt]:
+    """Patch their parts, and return those on which Coccinelle failed."""
+    failed = []
+    for excerpt, parts in zip(excerpts, patch([excerpt.parts for excerpt in excerpts])):
+        if parts is None:
+            failed.append(excerpt)
+        excerpt.parts = parts or []
+    again = iter(patch_fragments([part for excerpt in excerpts for part in excerpt.parts]))
+    for excerpt in excerpts:
+        excerpt.parts = [next(again) for _ in excerpt.parts]
+    return failed
+
+
+def finish(excerpt: Excerpt) -> int:
+    source, marked = excerpt.plan.source, excerpt.whole_file()
     text, remarks = excerpt.plan.unmark(marked)
     finished = all(remark.is_note for _, remark in remarks)
     if text != source.text:
@@ -93,16 +104,18 @@ def convert(paths: list[Path]) -> int:
     for source, found in readers.items():
         try:
             excerpts.append(prepare(source, found, facts))
-        except (ValueError, LookupError, RecursionError) as problem:
+        except ValueError as problem:
             status = complain(source.path, problem)
-    wanted = [one for one in excerpts if not OLD_NAMES.isdisjoint(WORD.findall(one.text)) or
-              "wqpool_thread" in one.text]
-    patched = dict(zip(wanted, patch([excerpt.text for excerpt in wanted])))
+        except (IndexError, RecursionError):
+            status = complain(source.path, "it cannot be read as C")
+    failed = apply_patch([excerpt for excerpt in excerpts if excerpt.needs_patch])
     for excerpt in excerpts:
+        path = excerpt.plan.source.path
         try:
-            status = max(status, finish(excerpt, patched.get(excerpt, excerpt.text)))
-        except (ValueError, OSError) as problem:
-            status = complain(excerpt.plan.source.path, problem)
+            status = max(status, complain(path, "Coccinelle failed on it") if excerpt in failed
+                         else finish(excerpt))
+        except OSError as problem:
+            status = complain(path, problem)
     return status
 
 

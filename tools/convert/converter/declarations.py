@@ -59,7 +59,7 @@ class Declaration:
         if self.type in ("void", "int") and self.item[self.type_at + 1] != "*" and \
                 len(self.parameters) == 1:
             words = self.item.spell(self.parameters[0])
-            if words[0] == "struct" and TAGS.get(words[1]) == Kind.TASK and \
+            if len(words) > 2 and words[0] == "struct" and TAGS.get(words[1]) == Kind.TASK and \
                     words.count("*") == 1 and (self.type == "void" or words[1] == "wqpool_task"):
                 return Kind.FUNCTION
         return TAGS.get(self.type[7:]) if self.type.startswith("struct ") else None

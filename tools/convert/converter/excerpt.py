@@ -4,7 +4,6 @@
 These are a small share of a driver, and what it cannot parse elsewhere then does no harm.
 """
 
-import re
 from collections.abc import Iterator
 
 from .api import OLD_NAMES, REASONS, THREAD_SETTERS
@@ -13,7 +12,6 @@ from .layout import keep_column, realign
 from .plan import Plan, Remark
 from .source import WORD, mask
 
-SEPARATOR = "/* wqpool: cut */"
 UNPARSED = "Coccinelle could not parse the code around it"
 
 
@@ -47,7 +45,12 @@ class Excerpt:
                 end = max(end, self.spans[-1][1])
                 start = self.spans.pop()[0]
             self.spans.append((start, end))
-        self.text = f"\n{SEPARATOR}\n".join(plan.edited(*span) for span in self.spans) + "\n"
+        self.parts = [plan.edited(*span) for span in self.spans]
+
+    @property
+    def needs_patch(self) -> bool:
+        return any("wqpool_thread" in part or not OLD_NAMES.isdisjoint(WORD.findall(part))
+                   for part in self.parts)
 
     def mark_leftovers(self, part: str) -> str:
         for word in reversed(list(WORD.finditer(mask(part)))):
@@ -56,13 +59,10 @@ class Excerpt:
                 part = part[:word.start()] + self.plan.marked(part[word.start():], remark)
         return part.replace("wqpool_thread", self.plan.marked("task", Remark(UNPARSED)))
 
-    def whole_file(self, patched: str) -> str:
-        """Put the patched parts back among the rest."""
-        parts = re.split(rf"\s*{re.escape(SEPARATOR)}\s*", patched.strip()) if self.spans else []
-        if len(parts) != len(self.spans):
-            raise ValueError("Coccinelle's output is incomplete")
+    def whole_file(self) -> str:
+        """Put the parts back among the rest."""
         old, text, done = self.plan.source.text, "", 0
-        for (start, end), part in zip(self.spans, parts):
+        for (start, end), part in zip(self.spans, self.parts):
             indent = old[old.rfind("\n", 0, start) + 1:start]
             part = keep_column(old[start:end], self.mark_leftovers(part), indent)
             text += self.plan.edited(done, start) + realign(part)

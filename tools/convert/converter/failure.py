@@ -75,7 +75,7 @@ def clear_in_branch(reader: Reader, target: range, check: int, plan: Plan) -> No
     indent, name = item.indent(check), item.text(target)
     clear = f"\n{indent}\t{name} = NULL;"
     variable = reader.name(target.start)
-    dies_here = item[branch] == "return" and len(target) == 1 and \
+    dies_here = item[branch] == "return" and len(target) == 1 and "__free" not in item.words and \
         name not in item.spell(range(branch, item.find(branch, ";"))) and any(
             local is variable and not local.says("static") for local in reader.locals)
     if item[branch] == "{":

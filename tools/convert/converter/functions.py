@@ -84,8 +84,7 @@ def hold_back(reader: Reader, facts: Facts, plan: Plan) -> None:
             return
         if reason := facts.staying.get(scope.lookup(name)):
             reader.stays = True
-            if function.body:
-                plan.leave(reader.item, function.at, f"{name}() stays a work function: {reason}")
+            plan.leave(reader.item, function.at, f"{name}() stays a work function: {reason}")
         elif function.body and not function.says("static") and \
                 len(list(scope.declarations(name))) == 1:
             plan.leave(reader.item, function.at,

@@ -121,7 +121,7 @@ def check_value(reader: Reader, at: int, plan: Plan) -> None:
         return
     kind = meaning.kind
     if item[at + 1] == "(":
-        if kind in (None, Kind.FUNCTION):
+        if kind in (None, Kind.FUNCTION) or reader.stays and item[at] == "to_delayed_work":
             return
         span = range(span.start, item.after(at + 1))
     while item[span.stop] == "[":

@@ -16,6 +16,8 @@ struct card {
 bool card_start(struct card *card, struct wqpool_task *first, struct wqpool_delayed_task *later);
 
 #define card_kick(card) wqpool_queue(wqpool_default(), &(card)->reset)
+#define card_poll_in(card, milliseconds) \
+	wqpool_queue_delayed(wqpool_default(), &(card)->poll, (card)->work_pending ? 0 : msecs_to_jiffies(milliseconds))
 
 static int card_reset(struct wqpool_task *work)
 {
@@ -51,6 +53,7 @@ int card_setup(struct device *dev, struct card *card)
 bool card_start(struct card *card, struct wqpool_task *first, struct wqpool_delayed_task *later)
 {
 	card_kick(card);
+	card_poll_in(card, 10);
 	wqpool_queue(wqpool_default(), &global_reset);
 	wqpool_queue(card->wq, first);
 	wqpool_queue_delayed(wqpool_default(), &global_poll, 1);

@@ -16,6 +16,8 @@ struct card {
 bool card_start(struct card *card, struct work_struct *first, struct delayed_work *later);
 
 #define card_kick(card) schedule_work(&(card)->reset)
+#define card_poll_in(card, milliseconds) \
+	schedule_delayed_work(&(card)->poll, (card)->work_pending ? 0 : msecs_to_jiffies(milliseconds))
 
 static void card_reset(struct work_struct *work)
 {
@@ -49,6 +51,7 @@ int card_setup(struct device *dev, struct card *card)
 bool card_start(struct card *card, struct work_struct *first, struct delayed_work *later)
 {
 	card_kick(card);
+	card_poll_in(card, 10);
 	queue_work(system_dfl_wq, &global_reset);
 	queue_work_on(WORK_CPU_UNBOUND, card->wq, first);
 	schedule_delayed_work(&global_poll, 1);

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Code that cannot be parsed is listed, and the rest of its file is converted. */
+/* Where Coccinelle cannot parse a function, each use in it is tried by itself. */
 #include <linux/workqueue.h>
 #include <linux/wqpool.h>
 
 #define WHEN(condition) if (condition)
 #define OTHERWISE else
 
-static inline void odd_macros(struct work_struct *work, int n)
+static inline void odd_macros(struct wqpool_task *work, int n)
 {
-	WHEN(n) cancel_work(work); OTHERWISE n = _Generic(n, int: 1);
-	schedule_work(work);
+	WHEN(n) wqpool_cancel(NULL, work); OTHERWISE n = _Generic(n, int: 1);
+	wqpool_wait(NULL, work);
+	n = flush_work(work) + wqpool_queue(wqpool_default(), work);
+	schedule_delayed_work(to_delayed_work(work), _Generic(n, int: 1));
 }
 
 static inline void odd_braces(struct work_struct *work, int n)

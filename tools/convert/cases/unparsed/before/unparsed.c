@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Code that cannot be parsed is listed, and the rest of its file is converted. */
+/* Where Coccinelle cannot parse a function, each use in it is tried by itself. */
 #include <linux/workqueue.h>
 
 #define WHEN(condition) if (condition)
@@ -8,7 +8,9 @@
 static inline void odd_macros(struct work_struct *work, int n)
 {
 	WHEN(n) cancel_work(work); OTHERWISE n = _Generic(n, int: 1);
-	schedule_work(work);
+	flush_work(work);
+	n = flush_work(work) + queue_work(system_dfl_wq, work);
+	schedule_delayed_work(to_delayed_work(work), _Generic(n, int: 1));
 }
 
 static inline void odd_braces(struct work_struct *work, int n)
