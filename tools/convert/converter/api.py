@@ -96,7 +96,7 @@ REASONS = {name: reason for names, reason in {
     "schedule_work_on schedule_delayed_work_on":
         "tasks of the default pool can move: create a WQPOOL_PINNED pool",
     "WORK_CPU_UNBOUND": "use the call that takes no CPU",
-    "flush_work flush_delayed_work": "its result is used, and wqpool's waits have none",
+    "flush_work flush_delayed_work": "its result may be used, and wqpool's waits have none",
     "drain_workqueue": "a signal can end wqpool_drain(): decide what happens then",
     "flush_scheduled_work __flush_workqueue": "wait for the driver's own tasks by name",
     "work_busy": "wqpool_pending() does not see a running task",

@@ -72,6 +72,9 @@ def convert_function_type(item: Item, at: int, plan: Plan) -> None:
     if is_name(item[at + 1]) and (item[at + 2] in (";", ")", "=") or
                                   item[at + 2] == "," and item[item.parent(at)] == "("):
         plan.replace(item, range(at, at + 2), f"int (*{item[at + 1]})(struct wqpool_task *task)")
+    elif item[at + 1] in (",", ")") and is_name(callee := item[item.parent(at) - 1]) and \
+            callee != "return":
+        plan.rename(item, at, "int (*)(struct wqpool_task *)")
     else:
         plan.leave(item, at, f"{item[at]}: write int (*)(struct wqpool_task *), and use no cast")
 

@@ -36,7 +36,8 @@ def thread_queue(call: Call) -> str | None:
     reader, item = call.reader, call.reader.item
     same_item = [other for other in calls(reader) if other.text("t") == call.text("t")]
     queues = [other for other in same_item if other.name == call.name and
-              kind_of(other.meaning("p")) == Kind.POOL]
+              kind_of(other.meaning("p")) == Kind.POOL and
+              other.text("p") not in api.DEFAULT_QUEUES]
     if len(queues) != 1 or len({other.text("f") for other in same_item} - {""}) > 1 or \
             item.code.count(queues[0].text("p")) != 1:
         return None

@@ -11,6 +11,7 @@ struct job {
 };
 
 static int leaves_early(struct wqpool_task *work);
+static void job_init(struct job *, int (*)(struct wqpool_task *));
 
 static void only_called(struct wqpool_task *work)
 {

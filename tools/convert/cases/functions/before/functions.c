@@ -11,6 +11,7 @@ struct job {
 };
 
 static void leaves_early(struct work_struct *work);
+static void job_init(struct job *, work_func_t);
 
 static void only_called(struct work_struct *work)
 {

@@ -45,6 +45,14 @@ void disk_queue(struct disk *disk)
 	return note_cpu(&disk->local);
 }
 
+void disk_complete(struct disk *disk, bool atomic)
+{
+	if (!atomic)
+		wqpool_queue(wqpool_default(), &disk->work);
+	else
+		queue_work(system_bh_wq, &disk->work);
+}
+
 bool disk_wait(struct disk *disk)
 {
 	drain_workqueue(disk->wq);
