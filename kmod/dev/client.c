@@ -32,7 +32,7 @@ struct wqpool_client *wqpool_client_open(void)
 	client->index = RB_ROOT;
 	init_waitqueue_head(&client->collectors);
 	init_waitqueue_head(&client->watchers);
-	wqpool_lane_init(&client->lane, wqpool_device_pool);
+	wqpool_lane_init(&client->lane, wqpool_device_pool, WQPOOL_UNLIMITED);
 	xa_init_flags(&client->own_lanes, XA_FLAGS_ACCOUNT);
 	init_rwsem(&client->collecting);
 	client->pid = task_tgid_nr(current);
@@ -47,14 +47,23 @@ struct wqpool_client *wqpool_client_open(void)
 	return client;
 }
 
+/* The workers of its last jobs may not have returned to the pool yet. */
+static void free_own_lane(struct wqpool_lane *lane)
+{
+	if (lane)
+		wqpool_lane_destroy(lane);
+	kfree(lane);
+}
+
 static void free_client(struct wqpool_client *client)
 {
 	struct wqpool_lane *lane;
 	unsigned long id;
 
 	xa_for_each(&client->own_lanes, id, lane)
-		kfree(lane);
+		free_own_lane(lane);
 	xa_destroy(&client->own_lanes);
+	wqpool_lane_destroy(&client->lane);
 	wqpool_jobs_free_spares(client);
 	wqpool_quota_put(client->quota);
 	kfree(client);
@@ -132,7 +141,7 @@ struct wqpool_lane *wqpool_client_lane(struct wqpool_client *client,
 	lane = kmalloc_obj(*lane, GFP_KERNEL_ACCOUNT);
 	if (!lane)
 		return NULL;
-	wqpool_lane_init(lane, reg->own_pool);
+	wqpool_lane_init(lane, reg->own_pool, WQPOOL_UNLIMITED);
 	earlier = xa_cmpxchg(&client->own_lanes, reg->id, NULL, lane, GFP_KERNEL);
 	if (!earlier)
 		return lane;
@@ -252,7 +261,7 @@ void wqpool_clients_forget_type(struct wqpool_registration *reg)
 	mutex_lock(&clients_lock);
 	list_for_each_entry(client, &clients, node) {
 		wqpool_client_cancel(client, &cancel);
-		kfree(xa_erase(&client->own_lanes, reg->id));
+		free_own_lane(xa_erase(&client->own_lanes, reg->id));
 	}
 	mutex_unlock(&clients_lock);
 }

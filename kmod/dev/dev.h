@@ -26,7 +26,7 @@
 
 #include "../../uapi/linux/wqpool.h"
 #include "compat.h"
-#include "features/lane.h"
+#include "features/frontend.h"
 
 #define WQPOOL_MAX_BATCH	65536
 #define WQPOOL_MAX_BUFFER	SZ_1M

@@ -82,8 +82,9 @@ static int load_jobs(struct wqpool_job **jobs, unsigned int count)
 struct run {
 	struct wqpool_registration *reg;	/* pinned, or an ERR_PTR() */
 	struct wqpool_lane *lane;
-	struct list_head good, tasks, bad;
+	struct list_head good, bad;
 	unsigned int nr_good, nr_bad;
+	struct wqpool_lane_task **tasks;	/* of the good ones */
 };
 
 static void add_to_run(struct run *run, struct wqpool_job *job)
@@ -95,20 +96,17 @@ static void add_to_run(struct run *run, struct wqpool_job *job)
 		run->nr_bad++;
 	} else {
 		list_add_tail(&job->node, &run->good);
-		list_add_tail(&job->task.node, &run->tasks);
-		run->nr_good++;
+		run->tasks[run->nr_good++] = &job->task;
 	}
 }
 
 static int queue_good_jobs(struct wqpool_client *client, struct run *run)
 {
-	int err;
-
 	if (READ_ONCE(run->reg->gone))
 		return -ENODEV;
-	err = wqpool_lane_submit(run->lane, &run->tasks);
-	if (err)
-		return err;
+	/* The tasks are new, so only a closed pool refuses any, and then all. */
+	if (!wqpool_lane_queue_batch(run->lane, run->tasks, run->nr_good))
+		return -ESHUTDOWN;
 	/* None can finish yet: that takes the client's lock. */
 	atomic_add(run->nr_good, &run->reg->pins);
 	list_splice_tail(&run->good, &client->unindexed);
@@ -157,11 +155,12 @@ static int accept_run(struct wqpool_client *client, struct run *run)
 /* Submit the leading jobs that are of one type. 0 if another thread took the room. */
 static int submit_run(struct wqpool_client *client, struct wqpool_job **jobs, unsigned int count)
 {
+	struct wqpool_lane_task *tasks[WQPOOL_CHUNK] __uninitialized;
 	u32 id = jobs[0]->type_id;
 	struct run run = {
 		.reg = wqpool_type_pin(id),
 		.good = LIST_HEAD_INIT(run.good),
-		.tasks = LIST_HEAD_INIT(run.tasks),
+		.tasks = tasks,
 		.bad = LIST_HEAD_INIT(run.bad),
 	};
 	unsigned int i;

@@ -200,8 +200,7 @@ static bool rearm(struct wqpool_shard *shard, struct wqpool_delayed_task *dtask,
 
 	do {
 		was_pending |= wqpool_withdraw(NULL, task, 0);
-	} while (arm(shard, dtask, delay) == -EALREADY &&
-		 state_phase(atomic64_read(&task->state)) != PHASE_POSTED);
+	} while (arm(shard, dtask, delay) == -EALREADY && task_phase(task) != PHASE_POSTED);
 	return was_pending;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What is built on the core. Drivers find its calls in <linux/wqpool.h>, the device in lane.h. */
+/* What is built on the core. Its calls are in <linux/wqpool.h> and frontend.h. */
 #ifndef WQPOOL_FEATURES_H
 #define WQPOOL_FEATURES_H
 

@@ -38,7 +38,7 @@ static void put_and_unlock(struct wqpool_group *group) __releases(&group->lock)
 	wqpool_wake_all(&waiters, result);
 }
 
-static void add_member(struct wqpool_task *task, void *owner)
+static void add_member(struct wqpool_shard *shard, struct wqpool_task *task, void *owner)
 {
 	struct wqpool_group *group = owner;
 
@@ -51,23 +51,24 @@ static void add_member(struct wqpool_task *task, void *owner)
 }
 
 /* The task may free itself, so its run stands for it from here. */
-static void unlink_member(struct wqpool_task *task, struct wqpool_run *run)
+static void unlink_member(struct wqpool_shard *shard, struct wqpool_task *task,
+			  struct wqpool_run *run)
 {
 	struct wqpool_group *group = to_member(task)->group;
 
 	run->owner = group;
 	raw_spin_lock(&group->lock);
 	list_del(&to_member(task)->node);
-	list_add(&run->owner_node, &group->running);
+	hlist_add_head(&run->owner_node, &group->running);
 	raw_spin_unlock(&group->lock);
 }
 
-static void end_member(struct wqpool_run *run, int result)
+static void end_member(struct wqpool_shard *shard, struct wqpool_run *run, int result)
 {
 	struct wqpool_group *group = run->owner;
 
 	raw_spin_lock(&group->lock);
-	list_del(&run->owner_node);
+	hlist_del(&run->owner_node);
 	/* Tasks that obey a cancel must not hide the failure that led to it. */
 	if (run->thread && !group->error && !(group->cancelled && result == -ECANCELED))
 		group->error = result;
@@ -110,7 +111,6 @@ void wqpool_group_init(struct wqpool_group *group, struct wqpool *pool)
 	*group = (struct wqpool_group){ .pool = pool };
 	raw_spin_lock_init(&group->lock);
 	INIT_LIST_HEAD(&group->queued);
-	INIT_LIST_HEAD(&group->running);
 }
 EXPORT_SYMBOL_GPL(wqpool_group_init);
 
@@ -263,7 +263,7 @@ void wqpool_group_cancel(struct wqpool_group *group)
 
 	flags = wqpool_enter();
 	raw_spin_lock(&group->lock);
-	list_for_each_entry(run, &group->running, owner_node)
+	hlist_for_each_entry(run, &group->running, owner_node)
 		wqpool_interrupt(run);
 	put_and_unlock(group);
 	wqpool_leave(flags);

@@ -202,7 +202,8 @@ static unsigned int workers_to_borrow(struct wqpool *pool)
  * The caller works too, and waits only for workers that have begun. So the loop
  * ends even if the pool is full or closed or memory is short, and loops can be
  * nested. After an error no more calls start. A task that finds the pool full of
- * a loop's workers waits for one call and one tick, not for the loop.
+ * a loop's workers waits for one call and one tick, not for the loop. @fn cannot
+ * count on wqpool_worker_data(), as the caller is none of the pool's workers.
  *
  * Context: Process context.
  * Return: 0, the first error from @fn, or %-EOWNERDEAD if it oopsed in a worker.

@@ -15,7 +15,7 @@ static __always_inline int check_open(struct wqpool *pool, enum wqpool_rules rul
 {
 	u8 closed_by = READ_ONCE(pool->closed_by);
 
-	if (likely(!closed_by))
+	if (likely(!closed_by) || rules == RULES_SEEN_OPEN)
 		return 0;
 	if (rules == RULES_SUBMIT || rules == RULES_ADMITTED)
 		return -ESHUTDOWN;
@@ -36,8 +36,11 @@ static __always_inline int claim(struct wqpool_shard *shard, const struct wqpool
 
 	do {
 		err = 0;
-		if (state && unlikely(state != shard->id))
+		if (state && unlikely(state != shard->id)) {
 			err = wqpool_bring_home(shard, task, &state);
+			if (rules == RULES_SEEN_OPEN)
+				rules = RULES_ADMITTED;
+		}
 		if (offer->cancelled && READ_ONCE(*offer->cancelled))
 			err = -ECANCELED;
 		err = check_open(shard->pool, rules) ?: err;
@@ -64,14 +67,17 @@ static __always_inline void count_in(struct wqpool_shard *shard, struct wqpool_t
 static __always_inline int try_accept(struct wqpool_shard *shard,
 				      const struct wqpool_offer *offer, enum wqpool_rules rules)
 {
-	int err = claim(shard, offer, rules, PHASE_QUEUED);
+	const struct wqpool_hooks *hooks = offer->hooks;
+	bool held = unlikely(hooks) && hooks->holds;
+	int err = claim(shard, offer, rules, held ? PHASE_HELD : PHASE_QUEUED);
 
 	if (unlikely(err))
 		return err;
 	count_in(shard, offer->task);
-	queue_add_before(shard, offer->task, &shard->queue);
-	if (unlikely(offer->hooks) && offer->hooks->accept)
-		offer->hooks->accept(offer->task, offer->owner);
+	if (!held)
+		queue_add_before(shard, offer->task, &shard->queue);
+	if (unlikely(hooks) && hooks->accept)
+		hooks->accept(shard, offer->task, offer->owner);
 	return 0;
 }
 
@@ -80,6 +86,15 @@ static inline void count_rejected(struct wqpool_shard *shard, int err)
 	lockdep_assert_held(&shard->lock);
 	if (err && err != -EALREADY)
 		shard->totals.rejected++;
+}
+
+/* The submit of @offer has failed for good. */
+static inline void refuse(struct wqpool_shard *shard, const struct wqpool_offer *offer, int err)
+{
+	if (!offer->optional)
+		count_rejected(shard, err);
+	if (offer->hooks && offer->hooks->refuse)
+		offer->hooks->refuse(offer->owner);
 }
 
 #endif /* WQPOOL_ACCEPT_H */

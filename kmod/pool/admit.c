@@ -43,7 +43,8 @@ static void unlink_sleeper(struct sleeper *sleeper, int err) __releases(&sleeper
 {
 	struct wqpool_shard *shard = sleeper->shard;
 
-	count_rejected(shard, err);
+	if (err)
+		refuse(shard, sleeper->offer, err);
 	list_del(&sleeper->stand_in.node);
 	/* A drain that finds the sleeper gone must find its task. Pairs with is_empty(). */
 	smp_wmb();
@@ -64,8 +65,9 @@ static void admit_sleeper(struct sleeper *sleeper)
 	raw_spin_lock(&shard->lock);
 	err = try_accept(shard, sleeper->offer, RULES_ADMITTED);
 	if (!err) {
-		list_move(&task->node, &sleeper->stand_in.node);
 		task->ticket = sleeper->stand_in.ticket;
+		if (task_phase(task) == PHASE_QUEUED)
+			list_move(&task->node, &sleeper->stand_in.node);
 	}
 	wqpool_update_charge(shard);
 	unlink_sleeper(sleeper, err);
@@ -79,9 +81,11 @@ static void serve_sleepers(struct wqpool_budget *budget)
 	list_for_each_entry_safe(sleeper, next, &budget->sleepers, node) {
 		if (wqpool_room(budget) <= 0 && budget->finished < sleeper->due &&
 		    !wqpool_is_closed(budget->pool))
-			break;
+			return;
 		admit_sleeper(sleeper);
 	}
+	if (wqpool_room(budget) > 0 || wqpool_is_closed(budget->pool))
+		wqpool_tell_refused(budget);
 }
 
 /* Tell the budget that @shard has passed its credit, or has freed a place that may be awaited. */
@@ -91,7 +95,7 @@ void wqpool_settle(struct wqpool_shard *shard)
 
 	wqpool_race_window();
 	raw_spin_lock(&budget->lock);
-	if (!list_empty(&budget->sleepers)) {
+	if (wqpool_room_is_awaited(budget)) {
 		wqpool_return_credit(shard);
 		serve_sleepers(budget);
 	} else if (!wqpool_lend_credit(shard)) {
@@ -155,7 +159,7 @@ static int admit_newcomer(struct wqpool_shard *shard, const struct wqpool_offer 
 }
 
 /* Count the caller as asleep, or say why it may not sleep. */
-static int ask_to_sleep(struct wqpool *pool, const struct wqpool_offer *offer)
+int wqpool_ask_to_sleep(struct wqpool *pool, const struct wqpool_offer *offer)
 {
 	int err = 0;
 
@@ -183,6 +187,15 @@ static int refuse_if_full(struct wqpool_shard *shard, const struct wqpool_offer 
 	wqpool_review_admission(shard->budget);
 	err = admit_newcomer(shard, offer);
 	return err == -EAGAIN ? reason : err;
+}
+
+static void promise_on_room(struct wqpool_budget *budget)
+{
+	if (!budget->pool->on_room || budget->refused)
+		return;
+	WRITE_ONCE(budget->refused, true);
+	/* A run that ended before it could see that did not settle. */
+	wqpool_review_admission(budget);
 }
 
 static void sleeper_gave_up(struct wqpool_waiter *waiter)
@@ -230,16 +243,18 @@ int wqpool_admit(struct wqpool_shard *shard, const struct wqpool_offer *offer,
 	raw_spin_lock(&shard->budget->lock);
 	err = admit_newcomer(shard, offer);
 	if (err == -EAGAIN) {
-		err = ask_to_sleep(pool, offer);
+		err = wqpool_ask_to_sleep(pool, offer);
 		sleep = !err;
 		if (sleep)
 			line_up(&sleeper);
 		else
 			err = refuse_if_full(shard, offer, err);
 	}
-	if (err && !offer->optional) {
+	if (err == -EAGAIN && !offer->optional)
+		promise_on_room(shard->budget);
+	if (err) {
 		raw_spin_lock(&shard->lock);
-		count_rejected(shard, err);
+		refuse(shard, offer, err);
 		raw_spin_unlock(&shard->lock);
 	}
 	raw_spin_unlock(&shard->budget->lock);

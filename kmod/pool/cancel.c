@@ -18,14 +18,11 @@ static void remove_accepted(struct wqpool_shard *shard, struct wqpool_task *task
 	HLIST_HEAD(waiters);
 
 	trace_wqpool_cancel(shard->pool, task, task->fn);
-	if (task_phase(task) == PHASE_QUEUED)
-		queue_delete(shard, task);
-	else if (task_phase(task) == PHASE_PARKED)
-		list_del(&task->node);
+	queue_unlink(shard, task);
 	if (unlikely(hooks))
 		run = (struct wqpool_run){ .task = task, .fn = task->fn, .hooks = hooks };
 	if (unlikely(hooks) && hooks->leave)
-		hooks->leave(task, &run);
+		hooks->leave(shard, task, &run);
 	if (!hlist_empty(&task->waiters)) {
 		/* Those who waited for this run have still to wait for the one before it. */
 		runner = wqpool_find_runner(shard, task);
@@ -35,7 +32,7 @@ static void remove_accepted(struct wqpool_shard *shard, struct wqpool_task *task
 
 	shard->totals.cancelled++;
 	if (unlikely(hooks) && hooks->end)
-		hooks->end(&run, -ECANCELED);
+		hooks->end(shard, &run, -ECANCELED);
 	wqpool_finish_runs(shard, epoch, 1);
 	if (!hlist_empty(&waiters))
 		wqpool_wake_all(&waiters, 0);
@@ -114,6 +111,25 @@ bool wqpool_withdraw(struct wqpool *pool, struct wqpool_task *task, s64 disable)
 	if (wqpool_got_lock(shard))
 		wqpool_unlock_shard(shard);
 	return shard;
+}
+
+/* Interrupt each run that has given itself these hooks and this owner. */
+void wqpool_interrupt_runs(struct wqpool *pool, const struct wqpool_hooks *hooks, void *owner)
+{
+	struct wqpool_worker *worker;
+	struct wqpool_shard *shard;
+	unsigned int bucket;
+
+	wqpool_for_each_shard(shard, pool) {
+		raw_spin_lock(&shard->lock);
+		wqpool_recall_batches(shard);
+		hash_for_each(shard->runners, bucket, worker, runner_node)
+			/* Pairs with the run's release, which follows its store of the owner. */
+			if (smp_load_acquire(&worker->run.hooks) == hooks &&
+			    READ_ONCE(worker->run.owner) == owner)
+				wqpool_interrupt(&worker->run);
+		raw_spin_unlock(&shard->lock);
+	}
 }
 
 /* pool->dying keeps any more from being reserved. */

@@ -2,6 +2,7 @@
 /*
  * When a shard's three work items are due: spawning, reaping and the watchdog.
  * manager.c and watchdog.c do the work. The decisions need the shard's lock.
+ * A pool has one more, for on_room.
  */
 #include "wake.h"
 
@@ -11,7 +12,7 @@
 #define GROWTH_DIVISOR		8
 #define WQ_FLAGS		(WQ_UNBOUND | WQ_HIGHPRI)
 
-/* Reaps and watches. Its rescuer does that even while no thread can be created. */
+/* For all but spawning. Its rescuer works even while no thread can be created. */
 static struct workqueue_struct *manager_wq;
 /* Apart, so that stalled spawns occupy neither that rescuer nor that workqueue. */
 static struct workqueue_struct *spawn_wq;
@@ -133,6 +134,13 @@ void wqpool_start_watching(struct wqpool_shard *shard)
 		return;
 	shard->watching = true;
 	queue_delayed_work(manager_wq, &shard->watch_work, WATCH_PERIOD);
+}
+
+/* Have on_room called, if the pool has one. Any context. */
+void wqpool_announce_room(struct wqpool *pool)
+{
+	if (pool->on_room)
+		queue_work(manager_wq, &pool->room_work);
 }
 
 int wqpool_chores_init(void)

@@ -12,13 +12,14 @@ enum wqpool_rules {
 	RULES_ADMITTED,	/* a pool that is closed */
 	RULES_QUEUE,	/* a pool that its driver has closed, unless the caller is its task */
 	RULES_RESERVE,	/* that, or a pool that is being destroyed */
+	RULES_SEEN_OPEN, /* nothing, as the pool was open earlier in this hold of the lock */
 };
 
 /* A task, and the terms on which it is submitted. */
 struct wqpool_offer {
 	struct wqpool_task *task;
 	const struct wqpool_hooks *hooks;
-	void *owner;		/* for hooks->accept() and wqpool_refuse_sleepers() */
+	void *owner;		/* for the hooks and wqpool_refuse_sleepers() */
 	const bool *cancelled;	/* if it leads to true, the offer gets -ECANCELED */
 	int sleep_state;	/* TASK_RUNNING: do not sleep for room */
 	long timeout;
@@ -72,6 +73,7 @@ void wqpool_wait_for_runs(struct wqpool *pool, struct wqpool_task *task);
 /* cancel.c. Between wqpool_enter() and wqpool_leave(). */
 bool wqpool_remove(struct wqpool_shard *shard, struct wqpool_task *task, s64 disable);
 bool wqpool_withdraw(struct wqpool *pool, struct wqpool_task *task, s64 disable);
+void wqpool_interrupt_runs(struct wqpool *pool, const struct wqpool_hooks *hooks, void *owner);
 
 /* submit.c */
 int wqpool_submit_offer(struct wqpool *pool, int cpu, const struct wqpool_offer *offer);
@@ -81,19 +83,34 @@ struct wqpool_shard *wqpool_pick_shard(struct wqpool *pool, int cpu);
 void wqpool_count_refusal(struct wqpool_shard *shard, int err, enum wqpool_rules rules);
 int wqpool_check_open(struct wqpool *pool, enum wqpool_rules rules);
 void wqpool_unlock_shard(struct wqpool_shard *shard) __releases(&shard->lock);
+int wqpool_submit_and_leave(struct wqpool_shard *shard, const struct wqpool_offer *offer,
+			    enum wqpool_rules rules, unsigned long flags)
+	__releases(&shard->lock);
+int wqpool_try_post(struct wqpool *pool, struct wqpool_task *task,
+		    int (*fn)(struct wqpool_task *task));
 
 /* submit.c. Under the shard's lock, which wqpool_unlock_shard() must drop. */
+int wqpool_accept(struct wqpool_shard *shard, const struct wqpool_offer *offer,
+		  enum wqpool_rules rules);
+void wqpool_post_locked(struct wqpool_shard *shard, struct wqpool_task *task,
+			int (*fn)(struct wqpool_task *task));
+
+/* hold.c. Likewise. */
 int wqpool_reserve(struct wqpool_shard *shard, struct wqpool_task *task,
 		   const struct wqpool_hooks *hooks, enum wqpool_rules rules);
 void wqpool_accept_reserved(struct wqpool_shard *shard, struct wqpool_task *task);
-void wqpool_accept_held(struct wqpool_shard *shard, struct wqpool_task *task,
-			const struct wqpool_hooks *hooks);
+void wqpool_accept_held(struct wqpool_shard *shard, struct wqpool_task *task);
 void wqpool_queue_held(struct wqpool_shard *shard, struct wqpool_task *task);
+void wqpool_set_aside(struct wqpool_shard *shard, struct wqpool_task *task);
 
 /* admit.c */
 bool wqpool_waiter_enter(struct wqpool *pool);
+int wqpool_ask_to_sleep(struct wqpool *pool, const struct wqpool_offer *offer);
 void wqpool_waiter_leave(struct wqpool *pool);
 void wqpool_refuse_sleepers(struct wqpool *pool, void *owner);
+
+/* chores.c */
+void wqpool_announce_room(struct wqpool *pool);
 
 /* slots.c */
 bool wqpool_slot_is_wanted(struct wqpool_worker *worker);

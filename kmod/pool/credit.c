@@ -56,6 +56,15 @@ void wqpool_call_in_credit(struct wqpool_budget *budget)
 	}
 }
 
+/* There is room, or the pool is closed: call on_room if a submit has got -EAGAIN. */
+void wqpool_tell_refused(struct wqpool_budget *budget)
+{
+	if (!budget->refused)
+		return;
+	WRITE_ONCE(budget->refused, false);
+	wqpool_announce_room(budget->pool);
+}
+
 /* Lend @shard its share of the room. Returns false, with all credit called in, if there is none. */
 bool wqpool_lend_credit(struct wqpool_shard *shard)
 {
@@ -68,6 +77,8 @@ bool wqpool_lend_credit(struct wqpool_shard *shard)
 	room = wqpool_room(budget);
 	if (room <= 0)
 		return false;
+	/* Room that is lent no longer shows. */
+	wqpool_tell_refused(budget);
 	room = div_u64(room, min(budget->nr_shards, num_online_cpus())) ?: 1;
 
 	raw_spin_lock(&shard->lock);

@@ -45,6 +45,23 @@ struct wqpool_task *wqpool_current_task(void)
 EXPORT_SYMBOL_GPL(wqpool_current_task);
 
 /**
+ * wqpool_worker_data() - the state of the worker that runs the calling task
+ *
+ * No other task uses it until this run ends, even if the run sleeps.
+ *
+ * Context: Any.
+ * Return: What &wqpool_config.worker_init returned for this worker. %NULL without
+ * that, outside a task or in an interrupt.
+ */
+void *wqpool_worker_data(void)
+{
+	struct wqpool_worker *worker = wqpool_current_worker();
+
+	return worker ? worker->data : NULL;
+}
+EXPORT_SYMBOL_GPL(wqpool_worker_data);
+
+/**
  * wqpool_cancelled() - has the calling task been cancelled since this run began?
  *
  * Context: Any.

@@ -53,7 +53,7 @@ enum wqpool_need wqpool_assess_need(struct wqpool_shard *shard)
 		return NEED_NONE;
 	if (shard->still_ticks >= STARVED_TICKS)
 		return NEED_ANY_WORKER;
-	if (shard->queued > shard->help_above || has_stood_still(shard))
+	if (wqpool_backlog(shard) > shard->help_above || has_stood_still(shard))
 		return NEED_IDLE_CPU;
 	return NEED_NONE;
 }

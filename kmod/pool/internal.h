@@ -45,6 +45,9 @@ void wqpool_end_oopsed_run(struct wqpool_worker *worker);
 /* cancel.c */
 void wqpool_cancel_reserved(struct wqpool *pool);
 
+/* hold.c */
+void wqpool_queue_set_aside(struct wqpool *pool);
+
 /* tick.c */
 enum hrtimer_restart wqpool_tick(struct hrtimer *timer);
 
@@ -60,6 +63,7 @@ s64 wqpool_room(struct wqpool_budget *budget);
 void wqpool_update_charge(struct wqpool_shard *shard);
 void wqpool_return_credit(struct wqpool_shard *shard);
 void wqpool_call_in_credit(struct wqpool_budget *budget);
+void wqpool_tell_refused(struct wqpool_budget *budget);
 bool wqpool_lend_credit(struct wqpool_shard *shard);
 
 /* slots.c */
@@ -103,6 +107,9 @@ void wqpool_wait_for_thaw(struct wqpool_shard *shard) __must_hold(&shard->lock);
 void wqpool_add_freeze_blocker(struct wqpool_waiter *waiter);
 void wqpool_remove_freeze_blocker(struct wqpool_waiter *waiter);
 bool wqpool_advance_awaited_task(struct wqpool_shard *shard);
+
+/* chores.c */
+int wqpool_create_manager_wq(void);
 
 /* current.c */
 int wqpool_worker_entry(void *worker);

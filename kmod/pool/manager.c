@@ -14,10 +14,19 @@ static struct kmem_cache *worker_cache;
 static struct wqpool_worker *alloc_worker(struct wqpool_shard *shard, int node)
 {
 	struct wqpool_worker *worker;
+	void *data;
 
 	worker = kmem_cache_alloc_node(worker_cache, GFP_KERNEL | __GFP_ZERO, node);
 	if (!worker)
-		return NULL;
+		return ERR_PTR(-ENOMEM);
+	if (shard->pool->worker_init) {
+		data = shard->pool->worker_init(shard->pool, node) ?: ERR_PTR(-ENOMEM);
+		if (IS_ERR(data)) {
+			kmem_cache_free(worker_cache, worker);
+			return ERR_CAST(data);
+		}
+		worker->data = data;
+	}
 	worker->pool = shard->pool;
 	worker->shard = shard;
 	worker->source = shard;
@@ -25,6 +34,13 @@ static struct wqpool_worker *alloc_worker(struct wqpool_shard *shard, int node)
 	worker->idle = true;
 	INIT_LIST_HEAD(&worker->parked);
 	return worker;
+}
+
+static void free_worker(struct wqpool_worker *worker)
+{
+	if (worker->pool->worker_exit)
+		worker->pool->worker_exit(worker->pool, worker->data);
+	kmem_cache_free(worker_cache, worker);
 }
 
 /* Start a thread, and add its worker to @spawned. The thread goes to sleep. */
@@ -41,8 +57,8 @@ static int spawn(struct wqpool_shard *shard, struct list_head *spawned, struct c
 	if (err)
 		return err;
 	worker = alloc_worker(shard, node);
-	if (!worker)
-		return -ENOMEM;
+	if (IS_ERR(worker))
+		return PTR_ERR(worker);
 	worker->id = ida_alloc(&pool->worker_ids, GFP_KERNEL);
 	if (worker->id < 0) {
 		err = worker->id;
@@ -73,7 +89,7 @@ static int spawn(struct wqpool_shard *shard, struct list_head *spawned, struct c
 free_id:
 	ida_free(&pool->worker_ids, worker->id);
 free_worker:
-	kmem_cache_free(worker_cache, worker);
+	free_worker(worker);
 	return err;
 }
 
@@ -162,7 +178,7 @@ void wqpool_join(struct wqpool_worker *worker)
 	wqpool_disown(worker);
 	kthread_stop_put(worker->thread);
 	ida_free(&pool->worker_ids, worker->id);
-	kmem_cache_free(worker_cache, worker);
+	free_worker(worker);
 }
 
 static void join_all(struct list_head *to_join)

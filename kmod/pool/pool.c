@@ -56,14 +56,16 @@ static int configure(struct wqpool *pool, const struct wqpool_config *config)
 	struct wqpool_settings *limits = &pool->limits;
 
 	if ((config->flags & ~KNOWN_FLAGS) || hweight32(config->flags & KINDS) > 1 ||
-	    (no_queue && config->queue_depth))
+	    (no_queue && config->queue_depth) || (config->worker_exit && !config->worker_init))
 		return -EINVAL;
 
 	limits->capacity = config->capacity ?: default_capacity(config->flags);
 	if (limits->capacity == WQPOOL_UNLIMITED)
 		limits->capacity = WQPOOL_MAX_WORKERS;
 	limits->queue_depth = no_queue ? 0 : config->queue_depth ?: DEFAULT_QUEUE_DEPTH;
-	limits->min_workers = config->min_workers ?: !!(config->flags & WQPOOL_MEM_RECLAIM);
+	/* A worker_init that never succeeds must fail the create, and not strand tasks. */
+	limits->min_workers = config->min_workers ?:
+			      (config->flags & WQPOOL_MEM_RECLAIM) || config->worker_init;
 	limits->max_waiters = config->max_waiters;
 	limits->idle_timeout_ms = config->idle_timeout_ms ?: DEFAULT_IDLE_TIMEOUT_MS;
 	limits->stall_timeout_ms = config->stall_timeout_ms ?: DEFAULT_STALL_TIMEOUT_MS;
@@ -74,7 +76,11 @@ static int configure(struct wqpool *pool, const struct wqpool_config *config)
 	pool->timing = config->flags & WQPOOL_TIMING;
 	pool->on_oops = config->on_oops;
 	pool->invoke_fn = config->invoke_fn;
-	return wqpool_sched_setup(pool, config);
+	pool->on_room = config->on_room;
+	pool->worker_init = config->worker_init;
+	pool->worker_exit = config->worker_exit;
+	pool->priv = config->priv;
+	return wqpool_sched_setup(pool, config) ?: pool->on_room ? wqpool_create_manager_wq() : 0;
 }
 
 /* A power of two comes back aligned, which the layout of the cache lines needs. */
@@ -120,6 +126,7 @@ static int add_shard(struct wqpool *pool)
 	INIT_LIST_HEAD(&shard->batches);
 	INIT_LIST_HEAD(&shard->idle);
 	INIT_LIST_HEAD(&shard->reserved);
+	INIT_LIST_HEAD(&shard->aside);
 	INIT_LIST_HEAD(&shard->workers);
 	hrtimer_setup(&shard->tick, wqpool_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	INIT_DELAYED_WORK(&shard->spawn_work, wqpool_spawn_workers);
@@ -140,6 +147,13 @@ static int add_shards(struct wqpool *pool)
 	return err ?: wqpool_assign_ids(pool);
 }
 
+static void call_on_room(struct work_struct *work)
+{
+	struct wqpool *pool = container_of(work, struct wqpool, room_work);
+
+	pool->on_room(pool);
+}
+
 static struct wqpool *alloc_pool(unsigned int flags)
 {
 	struct wqpool *pool;
@@ -158,6 +172,7 @@ static struct wqpool *alloc_pool(unsigned int flags)
 	mutex_init(&pool->mutex);
 	INIT_LIST_HEAD(&pool->flushes);
 	INIT_LIST_HEAD(&pool->drainers);
+	INIT_WORK(&pool->room_work, call_on_room);
 	ida_init(&pool->worker_ids);
 #ifdef CONFIG_LOCKDEP
 	lockdep_register_key(&pool->lockdep_key);
@@ -208,10 +223,13 @@ static void destroy(struct wqpool *pool)
 {
 	wqpool_begin_dying(pool);
 	wqpool_cancel_reserved(pool);
+	wqpool_queue_set_aside(pool);
 	wqpool_wait_empty(pool, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
 	/* Only now, so that an administrator can see what a stuck destroy waits for. */
 	unlist_pool(pool);
 	wqpool_stop_workers(pool);
+	if (pool->on_room)
+		flush_work(&pool->room_work);
 	free_pool(pool);
 }
 
@@ -287,16 +305,16 @@ EXPORT_SYMBOL_GPL(wqpool_create);
  * wqpool_destroy() - close a pool, let its tasks finish and free it
  * @pool: the pool; %NULL and error pointers are ignored
  *
- * Armed delayed tasks are cancelled. On return nothing of the pool runs. A task
- * that queues itself without end must be cancelled first. A task that destroys
- * its own pool gets a warning, and the call returns.
+ * Armed delayed tasks are cancelled, and the tasks of paused lanes run. On return
+ * nothing of the pool runs. A task that queues itself without end must be cancelled
+ * first. A task that destroys its own pool gets a warning, and the call returns.
  *
  * Context: Process context.
  */
 void wqpool_destroy(struct wqpool *pool)
 {
 	if (IS_ERR_OR_NULL(pool) ||
-	    WARN(pool == default_pool, "wqpool: the default pool cannot be destroyed\n") ||
+	    WARN(pool->is_default, "wqpool: the default pool cannot be destroyed\n") ||
 	    WARN(pool == wqpool_current(), "wqpool: %s: a task destroys its own pool\n",
 		 pool->name))
 		return;
@@ -316,6 +334,19 @@ const char *wqpool_name(const struct wqpool *pool)
 	return pool->name;
 }
 EXPORT_SYMBOL_GPL(wqpool_name);
+
+/**
+ * wqpool_priv() - what a pool's creator gave as &wqpool_config.priv
+ * @pool: the pool
+ *
+ * Context: Any.
+ * Return: That pointer.
+ */
+void *wqpool_priv(const struct wqpool *pool)
+{
+	return pool->priv;
+}
+EXPORT_SYMBOL_GPL(wqpool_priv);
 
 /**
  * wqpool_default() - the shared pool: %WQPOOL_LOCAL, capacity 256 and no depth limit

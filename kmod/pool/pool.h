@@ -100,6 +100,11 @@ struct wqpool {
 
 	void (*on_oops)(struct wqpool *pool, struct wqpool_task *task);	/* I */
 	int (*invoke_fn)(void *arg);					/* I */
+	void (*on_room)(struct wqpool *pool);				/* I */
+	void *(*worker_init)(struct wqpool *pool, int node);		/* I */
+	void (*worker_exit)(struct wqpool *pool, void *data);		/* I */
+	void *priv;							/* I */
+	struct work_struct room_work;		/* calls on_room */
 	void (*on_change)(struct wqpool *pool);	/* P: hears of a close and of new limits */
 	struct list_head node;			/* G */
 	void *observer_data;			/* G */
@@ -120,6 +125,7 @@ struct wqpool_budget {
 	struct list_head want_another_slot;	/* B: the others that wait for a slot */
 	unsigned int nr_want_slot;		/* B*: on either list */
 	bool overdrawn;				/* B*: wqpool_queue() needs no credit */
+	bool refused;				/* B*: on_room is owed */
 
 	raw_spinlock_t lock ____cacheline_aligned_in_smp; /* for the B fields */
 	u64 charged;				/* B: the sum of the shards' */
@@ -162,6 +168,7 @@ struct wqpool_shard {
 	unsigned int task_ns;			/* S: an estimate, or 0 */
 	unsigned int last_sample_ns;		/* S */
 	unsigned int help_above;		/* S: the backlog that is worth moving */
+	unsigned int behind;			/* S*: held only until those ahead have started */
 	struct wqpool_spin worker_spin;		/* A */
 	struct wqpool_spin waiter_spin;		/* A */
 
@@ -208,6 +215,10 @@ struct wqpool_shard {
 	u64 finished_seen;			/* B and S */
 	struct list_head slot_node;		/* B */
 	struct list_head reserved;		/* S: tasks in PHASE_RESERVED */
+	struct list_head aside;			/* S: held tasks that destroy will queue */
+	struct wqpool_task *last_urgent;	/* S: the newest, until it starts */
+	u32 passed_ticket;			/* S: of the task that urgent ones last passed */
+	unsigned int passes;			/* S: how many did */
 	struct list_head workers;		/* M */
 	struct wqpool_stats totals;		/* S: those not derived from the above */
 
@@ -249,6 +260,7 @@ struct wqpool_worker {
 	struct wqpool *pool;			/* I */
 	struct wqpool_shard *shard;		/* I: its own */
 	struct task_struct *thread;		/* I */
+	void *data;				/* I: from worker_init */
 
 	/* Under the lock of ->source, whose task it runs. */
 	struct wqpool_shard *source;		/* changed under the old one's lock */
@@ -350,6 +362,21 @@ static inline u64 wqpool_unfinished(const struct wqpool_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);
 	return shard->accepted - shard->finished;
+}
+
+/* The tasks that could start if there were workers for them. Only a hint without the lock. */
+static inline unsigned int wqpool_backlog(const struct wqpool_shard *shard)
+{
+	unsigned int queued = READ_ONCE(shard->queued);
+
+	/* Or else those ahead are parked, and a helper would find nothing to do. */
+	return queued ? queued + READ_ONCE(shard->behind) : 0;
+}
+
+/* If so, whoever frees a place must tell the budget at once. */
+static inline bool wqpool_room_is_awaited(const struct wqpool_budget *budget)
+{
+	return !list_empty(&budget->sleepers) || READ_ONCE(budget->refused);
 }
 
 static inline unsigned int wqpool_nr_workers(const struct wqpool_shard *shard)

@@ -31,11 +31,6 @@ static __always_inline void wqpool_lock_politely(struct wqpool_shard *shard)
 	raw_spin_lock(&shard->lock);
 }
 
-static inline enum wqpool_phase task_phase(const struct wqpool_task *task)
-{
-	return state_phase(atomic64_read(&task->state));
-}
-
 /* For a task that is pending on @shard already. */
 static inline void set_phase(struct wqpool_shard *shard, struct wqpool_task *task,
 			     enum wqpool_phase phase)
@@ -60,6 +55,15 @@ static inline void queue_delete(struct wqpool_shard *shard, struct wqpool_task *
 {
 	__list_del_entry(&task->node);
 	WRITE_ONCE(shard->queued, shard->queued - 1);
+}
+
+/* Take a task that is queued, parked or held off the list that it is on. */
+static inline void queue_unlink(struct wqpool_shard *shard, struct wqpool_task *task)
+{
+	if (task_phase(task) == PHASE_QUEUED)
+		queue_delete(shard, task);
+	else
+		list_del(&task->node);
 }
 
 /* Put @task back, ahead of every task that was accepted after it. */

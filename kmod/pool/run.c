@@ -71,7 +71,7 @@ static bool start_batch(struct wqpool_shard *shard, struct wqpool_worker *worker
 	if (!shard->per_cpu || !shard->queued)
 		return false;
 	/* A sleeper must hear of each free place at once, and the freezer decide on each task. */
-	if (worker->queued_ns || !list_empty(&shard->budget->sleepers) || freezing(worker->thread))
+	if (worker->queued_ns || wqpool_room_is_awaited(shard->budget) || freezing(worker->thread))
 		return false;
 	size = wqpool_batch_size(shard);
 	if (size == 1)
@@ -111,7 +111,7 @@ static unsigned int start_run(struct wqpool_shard *shard, struct wqpool_worker *
 	if (!hlist_empty(&task->waiters))
 		hlist_move_list(&task->waiters, &worker->waiters);
 	if (unlikely(run->hooks) && run->hooks->leave)
-		run->hooks->leave(task, run);
+		run->hooks->leave(shard, task, run);
 	/*
 	 * The pool's last touch of the task. The run sees the stores of whoever still
 	 * found it pending: pairs with still_pending() and wqpool_bring_home().
@@ -277,7 +277,7 @@ static __always_inline void end_run(struct wqpool_shard *shard, struct wqpool_wo
 		shard->totals.failed++;
 	/* The hook first: whoever flushed the pool may free its owner. */
 	if (unlikely(run->hooks) && run->hooks->end)
-		run->hooks->end(run, result);
+		run->hooks->end(shard, run, result);
 	wqpool_finish_runs(shard, worker->epoch, 1);
 
 	if (likely(READ_ONCE(worker->listed_on) == shard)) {
@@ -291,7 +291,7 @@ static __always_inline void end_run(struct wqpool_shard *shard, struct wqpool_wo
 	}
 	WRITE_ONCE(run->task, NULL);
 
-	if (unlikely(!list_empty(&shard->budget->sleepers))) {
+	if (unlikely(wqpool_room_is_awaited(shard->budget))) {
 		raw_spin_unlock(&shard->lock);
 		wqpool_settle(shard);
 		raw_spin_lock(&shard->lock);

@@ -23,7 +23,7 @@ struct wqpool_shard *wqpool_pick_shard(struct wqpool *pool, int cpu)
 static __always_inline void unlock_shard(struct wqpool_shard *shard) __releases(&shard->lock)
 {
 	struct wqpool_budget *budget = shard->budget;
-	bool settle = !list_empty(&budget->sleepers) ||
+	bool settle = wqpool_room_is_awaited(budget) ||
 		      (wqpool_unfinished(shard) > shard->charged && !READ_ONCE(budget->overdrawn));
 
 	wqpool_kick_and_unlock(shard);
@@ -42,17 +42,21 @@ int wqpool_check_open(struct wqpool *pool, enum wqpool_rules rules)
 	return check_open(pool, rules);
 }
 
-/* Count a refusal, with the shard unlocked. Warn if it loses work that the caller may not miss. */
-void wqpool_count_refusal(struct wqpool_shard *shard, int err, enum wqpool_rules rules)
+/* Warn if a refusal loses work that the caller may not miss. */
+static void warn_if_dropped(struct wqpool *pool, int err, enum wqpool_rules rules)
 {
-	struct wqpool *pool = shard->pool;
-
-	raw_spin_lock(&shard->lock);
-	count_rejected(shard, err);
-	raw_spin_unlock(&shard->lock);
 	WARN(err == -ESHUTDOWN && (rules == RULES_QUEUE || rules == RULES_RESERVE) &&
 	     wqpool_current() != pool && !atomic_xchg(&pool->warned_closed, 1),
 	     "wqpool: %s: task queued on a closed pool, and dropped\n", pool->name);
+}
+
+/* With the shard unlocked. */
+void wqpool_count_refusal(struct wqpool_shard *shard, int err, enum wqpool_rules rules)
+{
+	raw_spin_lock(&shard->lock);
+	count_rejected(shard, err);
+	raw_spin_unlock(&shard->lock);
+	warn_if_dropped(shard->pool, err, rules);
 }
 
 /* The common way to find a task pending, which takes no lock. */
@@ -65,31 +69,48 @@ static __always_inline bool still_pending(struct wqpool *pool, struct wqpool_tas
 	return task_phase(task) != PHASE_IDLE;
 }
 
+static __always_inline int submit_and_leave(struct wqpool_shard *shard,
+					    const struct wqpool_offer *offer,
+					    enum wqpool_rules rules, unsigned long flags)
+	__releases(&shard->lock)
+{
+	int err = try_accept(shard, offer, rules);
+
+	if (rules == RULES_SUBMIT && unlikely(err == -EAGAIN)) {
+		raw_spin_unlock(&shard->lock);
+		return wqpool_admit(shard, offer, flags);
+	}
+	if (likely(!err)) {
+		unlock_shard(shard);
+	} else {
+		refuse(shard, offer, err);
+		raw_spin_unlock(&shard->lock);
+		warn_if_dropped(shard->pool, err, rules);
+	}
+	wqpool_leave(flags);
+	return err;
+}
+
+/* Submit to a locked shard, unlock it, and end the wqpool_enter() that returned @flags. */
+int wqpool_submit_and_leave(struct wqpool_shard *shard, const struct wqpool_offer *offer,
+			    enum wqpool_rules rules, unsigned long flags)
+	__releases(&shard->lock)
+{
+	return submit_and_leave(shard, offer, rules, flags);
+}
+
 static __always_inline int submit(struct wqpool *pool, int cpu,
 				  const struct wqpool_offer *offer, enum wqpool_rules rules)
 {
 	struct wqpool_shard *shard;
 	unsigned long flags;
-	int err;
 
 	if (!offer->cancelled && still_pending(pool, offer->task))
 		return -EALREADY;
 	flags = wqpool_enter();
 	shard = pick_shard(pool, cpu);
 	wqpool_lock_politely(shard);
-	err = try_accept(shard, offer, rules);
-	if (likely(!err)) {
-		unlock_shard(shard);
-		wqpool_leave(flags);
-		return 0;
-	}
-	raw_spin_unlock(&shard->lock);
-	if (rules == RULES_SUBMIT && err == -EAGAIN)
-		return wqpool_admit(shard, offer, flags);
-	if (!offer->optional)
-		wqpool_count_refusal(shard, err, rules);
-	wqpool_leave(flags);
-	return err;
+	return submit_and_leave(shard, offer, rules, flags);
 }
 
 /* As wqpool_submit(), with everything that a layer above can ask for. */
@@ -116,8 +137,8 @@ static int submit_task(struct wqpool *pool, struct wqpool_task *task, int sleep_
  * @task: the task; the pool does not touch it once its function is entered
  *
  * The pool is full when capacity + depth tasks are queued or running. Sleepers
- * are served oldest first, tasks queued later do not pass them, and signals do
- * not wake them.
+ * are served oldest first, ordinary tasks queued later do not pass them, and
+ * signals do not wake them.
  *
  * Context: Process context. Any but NMI on a %WQPOOL_NONBLOCKING pool.
  * Return: 0, or the first that applies of %-ESHUTDOWN (the pool is closed),
@@ -240,6 +261,50 @@ bool wqpool_queue_on(struct wqpool *pool, int cpu, struct wqpool_task *task)
 }
 EXPORT_SYMBOL_GPL(wqpool_queue_on);
 
+static __always_inline void post_locked(struct wqpool_shard *shard, struct wqpool_task *task,
+					int (*fn)(struct wqpool_task *task))
+{
+	WRITE_ONCE(task->fn, fn);
+	task->hooks = NULL;
+	INIT_HLIST_HEAD(&task->waiters);
+	set_phase(shard, task, PHASE_POSTED);
+	count_in(shard, task);
+	queue_add_before(shard, task, &shard->queue);
+}
+
+/* Whether the pool is full or closed. */
+void wqpool_post_locked(struct wqpool_shard *shard, struct wqpool_task *task,
+			int (*fn)(struct wqpool_task *task))
+{
+	post_locked(shard, task, fn);
+}
+
+static __always_inline int try_post(struct wqpool *pool, struct wqpool_task *task,
+				    int (*fn)(struct wqpool_task *task), enum wqpool_rules rules)
+{
+	struct wqpool_shard *shard = pick_shard(pool, WQPOOL_THIS_CPU);
+	int err;
+
+	wqpool_lock_politely(shard);
+	err = check_open(pool, rules);
+	if (likely(!err)) {
+		post_locked(shard, task, fn);
+		unlock_shard(shard);
+	} else {
+		raw_spin_unlock(&shard->lock);
+		wqpool_task_init(task, fn);
+		wqpool_count_refusal(shard, err, rules);
+	}
+	return err;
+}
+
+/* Returns 0, or -ESHUTDOWN if the pool is closed by anyone. */
+int wqpool_try_post(struct wqpool *pool, struct wqpool_task *task,
+		    int (*fn)(struct wqpool_task *task))
+{
+	return try_post(pool, task, fn, RULES_ADMITTED);
+}
+
 /**
  * wqpool_post() - wqpool_task_init() and wqpool_queue() in one, at a lower cost
  * @pool: the pool
@@ -255,59 +320,17 @@ EXPORT_SYMBOL_GPL(wqpool_queue_on);
 void wqpool_post(struct wqpool *pool, struct wqpool_task *task, int (*fn)(struct wqpool_task *task))
 {
 	unsigned long flags = wqpool_enter();
-	struct wqpool_shard *shard = pick_shard(pool, WQPOOL_THIS_CPU);
 
-	wqpool_lock_politely(shard);
-	if (likely(!check_open(pool, RULES_QUEUE))) {
-		WRITE_ONCE(task->fn, fn);
-		task->hooks = NULL;
-		INIT_HLIST_HEAD(&task->waiters);
-		set_phase(shard, task, PHASE_POSTED);
-		count_in(shard, task);
-		queue_add_before(shard, task, &shard->queue);
-		unlock_shard(shard);
-	} else {
-		raw_spin_unlock(&shard->lock);
-		wqpool_task_init(task, fn);
-		wqpool_count_refusal(shard, -ESHUTDOWN, RULES_QUEUE);
-	}
+	try_post(pool, task, fn, RULES_QUEUE);
 	wqpool_leave(flags);
 }
 EXPORT_SYMBOL_GPL(wqpool_post);
 
-/* Make an idle task pending, to be accepted later. This may drop and retake the lock. */
-int wqpool_reserve(struct wqpool_shard *shard, struct wqpool_task *task,
-		   const struct wqpool_hooks *hooks, enum wqpool_rules rules)
+/* As a submit that never sleeps, and counts no refusal. This may drop and retake the lock. */
+int wqpool_accept(struct wqpool_shard *shard, const struct wqpool_offer *offer,
+		  enum wqpool_rules rules)
 {
-	struct wqpool_offer offer = { .task = task, .hooks = hooks };
-	int err = claim(shard, &offer, rules, PHASE_RESERVED);
-
-	if (!err)
-		list_add(&task->node, &shard->reserved);
-	return err;
-}
-
-/* Whether the pool is full or closed. */
-void wqpool_accept_reserved(struct wqpool_shard *shard, struct wqpool_task *task)
-{
-	list_del(&task->node);
-	wqpool_accept_held(shard, task, NULL);
-	wqpool_queue_held(shard, task);
-}
-
-/* Accept a task that nobody else can claim, whether the pool is full or closed. */
-void wqpool_accept_held(struct wqpool_shard *shard, struct wqpool_task *task,
-			const struct wqpool_hooks *hooks)
-{
-	task->hooks = hooks;
-	set_phase(shard, task, PHASE_HELD);
-	count_in(shard, task);
-}
-
-void wqpool_queue_held(struct wqpool_shard *shard, struct wqpool_task *task)
-{
-	set_phase(shard, task, PHASE_QUEUED);
-	queue_add_before(shard, task, &shard->queue);
+	return try_accept(shard, offer, rules);
 }
 
 /**

@@ -5,6 +5,8 @@
 
 #include <linux/wqpool.h>
 
+struct wqpool_shard;
+
 /*
  * task->state holds, from the lowest bit:
  *
@@ -20,7 +22,7 @@ enum wqpool_phase {
 	PHASE_QUEUED,
 	PHASE_POSTED,	/* in the queue or in a batch; nobody waits for it or cancels it */
 	PHASE_PARKED,	/* on the worker on which its last run goes on */
-	PHASE_HELD,	/* accepted, and kept out of the queue by a layer above */
+	PHASE_HELD,	/* accepted, and kept by a layer above on a list other than the queue */
 	PHASE_RESERVED,	/* pending, and a layer above will have it accepted */
 	PHASE_STAND_IN,	/* not a task: it marks a sleeping submitter's position in the queue */
 };
@@ -34,6 +36,11 @@ enum wqpool_phase {
 static inline enum wqpool_phase state_phase(s64 state)
 {
 	return state & STATE_PHASE;
+}
+
+static inline enum wqpool_phase task_phase(const struct wqpool_task *task)
+{
+	return state_phase(atomic64_read(&task->state));
 }
 
 static inline s64 state_home(s64 state)
@@ -65,12 +72,15 @@ struct wqpool_run {
 	struct wqpool_label label;
 	/* For the hooks, from ->leave() to ->end(). */
 	void *owner;
-	struct list_head owner_node;
+	struct hlist_node owner_node;
+	u64 number;
 };
 
 /**
  * struct wqpool_hooks - what a layer above hears of a run that it submitted
+ * @holds: the run is accepted in %PHASE_HELD, and @accept must put its node on a list
  * @accept: the run has been accepted
+ * @refuse: the submit has failed instead
  * @leave: it is about to start or to be cancelled. The last chance to touch the task
  * @end: it has ended with @result, which is %-EOWNERDEAD for an oops and
  *	%-ECANCELED if it never started. Nobody has been woken for it yet
@@ -81,9 +91,11 @@ struct wqpool_run {
  * Each is optional. All but @oopsed run under the shard's lock.
  */
 struct wqpool_hooks {
-	void (*accept)(struct wqpool_task *task, void *owner);
-	void (*leave)(struct wqpool_task *task, struct wqpool_run *run);
-	void (*end)(struct wqpool_run *run, int result);
+	bool holds;
+	void (*accept)(struct wqpool_shard *shard, struct wqpool_task *task, void *owner);
+	void (*refuse)(void *owner);
+	void (*leave)(struct wqpool_shard *shard, struct wqpool_task *task, struct wqpool_run *run);
+	void (*end)(struct wqpool_shard *shard, struct wqpool_run *run, int result);
 	void (*oopsed)(struct wqpool_task *task);
 	bool (*unreserve)(struct wqpool_task *task);
 };

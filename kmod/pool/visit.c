@@ -33,7 +33,7 @@ static void switch_source(struct wqpool_worker *worker, struct wqpool_shard *to)
 	wqpool_kick_and_unlock(from);
 	wqpool_race_window();
 	/* A backlog that two workers would still leave large needs a third. */
-	if (to != worker->shard && READ_ONCE(to->queued) / 2 > READ_ONCE(to->help_above))
+	if (to != worker->shard && wqpool_backlog(to) / 2 > READ_ONCE(to->help_above))
 		wqpool_invite_helper(to);
 	raw_spin_lock(&to->lock);
 }

@@ -19,11 +19,15 @@ static struct hlist_head *last_run_waiters(struct wqpool_shard *shard, struct wq
 static struct wqpool_task *awaited_task(void *arg, struct wqpool_shard *shard)
 {
 	struct wqpool_task *task = arg;
+	s64 state = atomic64_read(&task->state);
 
-	if (atomic64_read(&task->state) != (shard->id | PHASE_QUEUED))
+	if (state != (shard->id | PHASE_QUEUED) && state != (shard->id | PHASE_HELD))
 		return NULL;
 	/* With no waiters, this is a later run than the awaited one. */
-	return hlist_empty(&task->waiters) ? NULL : task;
+	if (hlist_empty(&task->waiters))
+		return NULL;
+	/* A held task may be behind any. */
+	return state_phase(state) == PHASE_HELD ? queue_first(shard) : task;
 }
 
 /* Hang @waiter on the last run of @task, if there is one. Returns the task's pool, if any. */

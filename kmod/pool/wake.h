@@ -29,7 +29,6 @@ void wqpool_review_workers(struct wqpool_shard *shard);
 /* chores.c */
 int wqpool_chores_init(void);
 void wqpool_chores_exit(void);
-int wqpool_create_manager_wq(void);
 unsigned int wqpool_workers_wanted(struct wqpool_shard *shard);
 void wqpool_request_spawn(struct wqpool_shard *shard);
 void wqpool_retry_spawn(struct wqpool_shard *shard);
@@ -111,7 +110,7 @@ static __always_inline void wqpool_kick_and_unlock(struct wqpool_shard *shard)
 	__releases(&shard->lock)
 {
 	struct task_struct *thread = wqpool_appoint_searcher(shard);
-	bool invite = shard->queued > shard->help_above && shard->need == NEED_NONE;
+	bool invite = wqpool_backlog(shard) > shard->help_above && shard->need == NEED_NONE;
 
 	if (unlikely(invite))
 		wqpool_set_need(shard, NEED_IDLE_CPU);

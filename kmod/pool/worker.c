@@ -43,9 +43,11 @@ static void return_to_own_cpu(struct wqpool_worker *worker) __must_hold(&worker-
 	    !READ_ONCE(shard->on_own_cpu))
 		return;
 	raw_spin_unlock_irq(&shard->lock);
-	mutex_lock(&worker->pool->mutex);
-	wqpool_confine_workers(shard);
-	mutex_unlock(&worker->pool->mutex);
+	/*
+	 * Not under the pool's mutex, as a real-time task may keep us off that CPU. If
+	 * the pool's mask changes meanwhile, the watchdog undoes this.
+	 */
+	set_cpus_allowed_ptr(current, cpumask_of(shard->cpu));
 	raw_spin_lock_irq(&shard->lock);
 }
 

@@ -80,7 +80,8 @@ struct wqpool_task {
  * @capacity: most tasks running at once. 0: the online CPUs;
  *	%WQPOOL_UNLIMITED: %WQPOOL_MAX_WORKERS. 0 or 1 with %WQPOOL_ORDERED
  * @queue_depth: tasks accepted beyond @capacity, or %WQPOOL_UNLIMITED. 0: 1024
- * @min_workers: workers started by wqpool_create() and never reaped
+ * @min_workers: workers started by wqpool_create() and never reaped. 0: none,
+ *	or one with %WQPOOL_MEM_RECLAIM or @worker_init
  * @max_waiters: submitters allowed to sleep. 0: any number
  * @idle_timeout_ms: idle time that retires a worker, or %WQPOOL_UNLIMITED. 0: 1000
  * @flags: &enum wqpool_flags
@@ -94,6 +95,18 @@ struct wqpool_task {
  *	and with %WQPOOL_PINNED those too
  * @stall_timeout_ms: run time after which a task is reported in the kernel
  *	log, or %WQPOOL_UNLIMITED. 0: 30000
+ * @on_room: follows each %-EAGAIN, as soon as there is room again or the pool is
+ *	closed, which may be before the refused call returns. One call may stand for
+ *	many refusals, and another producer may take the room first. It runs as
+ *	@on_oops does, on any CPU and never beside itself, and may submit but must
+ *	not sleep for room
+ * @worker_init: makes a worker's state before its thread starts, on NUMA node
+ *	@node or %NUMA_NO_NODE. It runs in process context, first within
+ *	wqpool_create(), and for several workers at once. %NULL or an ERR_PTR()
+ *	fails the worker's start
+ * @worker_exit: frees that state once the thread is gone, also after an oops, or
+ *	if it could not be started. It must keep to the same rules as @on_oops
+ * @priv: for the callbacks, which get it from wqpool_priv()
  */
 struct wqpool_config {
 	unsigned int capacity;
@@ -108,6 +121,10 @@ struct wqpool_config {
 	unsigned int fifo_priority;
 	const struct cpumask *cpus;
 	unsigned int stall_timeout_ms;
+	void (*on_room)(struct wqpool *pool);
+	void *(*worker_init)(struct wqpool *pool, int node);
+	void (*worker_exit)(struct wqpool *pool, void *data);
+	void *priv;
 };
 
 /**
@@ -169,6 +186,7 @@ struct wqpool *devm_wqpool_create(struct device *dev, const struct wqpool_config
 void wqpool_destroy(struct wqpool *pool);
 struct wqpool *wqpool_default(void);
 const char *wqpool_name(const struct wqpool *pool);
+void *wqpool_priv(const struct wqpool *pool);
 
 void wqpool_close(struct wqpool *pool);
 void wqpool_reopen(struct wqpool *pool);
@@ -209,6 +227,7 @@ unsigned int __must_check wqpool_submit_batch(struct wqpool *pool, struct wqpool
 					      unsigned int count);
 bool wqpool_queue(struct wqpool *pool, struct wqpool_task *task);
 bool wqpool_queue_on(struct wqpool *pool, int cpu, struct wqpool_task *task);
+bool wqpool_queue_urgent(struct wqpool *pool, struct wqpool_task *task);
 void wqpool_post(struct wqpool *pool, struct wqpool_task *task,
 		 int (*fn)(struct wqpool_task *task));
 int __must_check wqpool_invoke(struct wqpool *pool, void *arg);
@@ -228,6 +247,7 @@ int wqpool_drain(struct wqpool *pool, long timeout);
 
 struct wqpool *wqpool_current(void);
 struct wqpool_task *wqpool_current_task(void);
+void *wqpool_worker_data(void);
 bool wqpool_cancelled(void);
 int wqpool_usleep(u64 usecs);
 int wqpool_msleep(unsigned int msecs);
@@ -292,7 +312,7 @@ struct wqpool_group {
 	/* private: */
 	raw_spinlock_t lock;
 	struct list_head queued;
-	struct list_head running;
+	struct hlist_head running;
 	struct hlist_head waiters;
 	int (*last_fn)(struct wqpool_task *task);
 	unsigned int unfinished;
@@ -319,5 +339,107 @@ void wqpool_group_cancel(struct wqpool_group *group);
 
 int wqpool_parallel_for(struct wqpool *pool, unsigned long count,
 			int (*fn)(unsigned long index, void *arg), void *arg);
+
+/* Lanes */
+
+/**
+ * struct wqpool_lane - a queue within a pool, which takes turns with other lanes
+ * @pool: where its tasks run
+ */
+struct wqpool_lane {
+	struct wqpool *pool;
+	/* private: see kmod/features/lane.c */
+	struct wqpool_lane_task *front;
+	struct list_head waiting;
+	struct hlist_head running;
+	struct hlist_head flushes;
+	int shard;
+	unsigned int nr_pending;
+	unsigned int pins;
+	u16 room;
+	u16 pauses;
+};
+
+/**
+ * struct wqpool_lane_task - a task that can be submitted to a lane
+ * @task: set up with wqpool_task_init(); every call on a task takes it
+ */
+struct wqpool_lane_task {
+	struct wqpool_task task;
+	/* private: */
+	struct wqpool_lane *lane;
+	u64 number;
+};
+
+#define WQPOOL_LANE_BATCH 64U
+
+void wqpool_lane_init(struct wqpool_lane *lane, struct wqpool *pool, unsigned int width);
+void wqpool_lane_destroy(struct wqpool_lane *lane);
+int __must_check wqpool_lane_submit(struct wqpool_lane *lane, struct wqpool_lane_task *ltask);
+int __must_check wqpool_lane_try_submit(struct wqpool_lane *lane, struct wqpool_lane_task *ltask);
+bool wqpool_lane_queue(struct wqpool_lane *lane, struct wqpool_lane_task *ltask);
+unsigned int __must_check wqpool_lane_queue_batch(struct wqpool_lane *lane,
+						  struct wqpool_lane_task *const *ltasks,
+						  unsigned int count);
+void wqpool_lane_flush(struct wqpool_lane *lane);
+unsigned int wqpool_lane_cancel(struct wqpool_lane *lane,
+				void (*removed)(struct wqpool_lane_task *ltask));
+void wqpool_lane_pause(struct wqpool_lane *lane);
+void wqpool_lane_pause_sync(struct wqpool_lane *lane);
+void wqpool_lane_resume(struct wqpool_lane *lane);
+
+/* Sequences */
+
+/**
+ * struct wqpool_sequence_task - a task that can be submitted to a sequence
+ * @task: its address in traces. It needs no set-up, and is not for the calls that
+ *	queue, wait for or cancel a task. After an oops in a sequence, on_oops gets
+ *	an address that it must not follow: the done callback is the one to clean up
+ */
+struct wqpool_sequence_task {
+	struct wqpool_task task;
+	/* private: */
+	struct wqpool_sequence *sequence;
+	int (*fn)(struct wqpool_sequence_task *stask);
+	struct list_head node;
+	u64 number;
+	int result;
+	u8 stage;
+};
+
+/**
+ * struct wqpool_sequence - tasks that run in parallel, and are delivered in order
+ * @pool: where its tasks and their callbacks run
+ */
+struct wqpool_sequence {
+	struct wqpool *pool;
+	/* private: see kmod/features/sequence.c */
+	void (*done)(struct wqpool_sequence_task *stask, int result);
+	unsigned int window;
+	atomic64_t cancelled;
+	struct wqpool_task courier;	/* keeps the above off the lock's cache line */
+	raw_spinlock_t lock;
+	bool delivering;
+	bool refused;
+	struct list_head tasks;
+	u64 submitted;
+	u64 taken;
+	u64 delivered;
+	struct hlist_head flushes;
+	struct list_head sleepers;
+};
+
+void wqpool_sequence_init(struct wqpool_sequence *sequence, struct wqpool *pool,
+			  unsigned int window,
+			  void (*done)(struct wqpool_sequence_task *stask, int result));
+int __must_check wqpool_sequence_submit(struct wqpool_sequence *sequence,
+					struct wqpool_sequence_task *stask,
+					int (*fn)(struct wqpool_sequence_task *stask));
+int __must_check wqpool_sequence_try_submit(struct wqpool_sequence *sequence,
+					    struct wqpool_sequence_task *stask,
+					    int (*fn)(struct wqpool_sequence_task *stask));
+void wqpool_sequence_finish(struct wqpool_sequence_task *stask, int result);
+void wqpool_sequence_flush(struct wqpool_sequence *sequence);
+void wqpool_sequence_cancel(struct wqpool_sequence *sequence);
 
 #endif /* _LINUX_WQPOOL_H */

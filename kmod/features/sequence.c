@@ -1,0 +1,461 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Sequences. Each task is posted, and stays on the sequence's list until its turn.
+ * The worker that finishes the oldest delivers it, and those behind it that have
+ * finished. While anything is undelivered the pool has a run for it, so drain and
+ * destroy cover a sequence without knowing of it.
+ *
+ * A sequence's lock guards its other fields and its tasks', and a shard's is taken
+ * under it. Tasks are numbered from 1:
+ *
+ *	delivered <= taken (done has been called) <= submitted <= taken + window
+ */
+#include "pool/core.h"
+
+#define DEFAULT_WINDOW	1024
+/* Callbacks in one run, so that a flush of the pool and the freezer see it end. */
+#define DELIVERIES	256
+/* Whoever found the window full hears when this part of it is free, not of each place. */
+#define WAKE_DIVISOR	4
+
+enum stage {
+	STAGE_POSTED,
+	STAGE_LATE,	/* it returned -EINPROGRESS, and the pool holds its next run */
+	STAGE_RESULT_GIVEN, /* by wqpool_sequence_finish(), before or after that */
+	STAGE_FINISHED,
+};
+
+struct sleeper {
+	struct wqpool_waiter waiter;
+	struct list_head node;
+	struct wqpool_sequence_task *stask;
+};
+
+struct flush {
+	struct wqpool_waiter waiter;
+	u64 last;
+};
+
+static int run_task(struct wqpool_task *task);
+static int run_courier(struct wqpool_task *task);
+
+static struct wqpool_sequence_task *to_sequence_task(struct wqpool_task *task)
+{
+	return container_of(task, struct wqpool_sequence_task, task);
+}
+
+static unsigned long sequence_lock(struct wqpool_sequence *sequence) __acquires(&sequence->lock)
+{
+	unsigned long flags = wqpool_enter();
+
+	raw_spin_lock(&sequence->lock);
+	return flags;
+}
+
+static void sequence_unlock(struct wqpool_sequence *sequence, unsigned long flags)
+	__releases(&sequence->lock)
+{
+	raw_spin_unlock(&sequence->lock);
+	wqpool_leave(flags);
+}
+
+static unsigned int room(const struct wqpool_sequence *sequence)
+{
+	return sequence->window - (sequence->submitted - sequence->taken);
+}
+
+static int accept(struct wqpool_sequence *sequence, struct wqpool_sequence_task *stask)
+{
+	int err;
+
+	stask->number = sequence->submitted + 1;
+	stask->stage = STAGE_POSTED;
+	err = wqpool_try_post(sequence->pool, &stask->task, run_task);
+	if (err)
+		return err;
+	list_add_tail(&stask->node, &sequence->tasks);
+	sequence->submitted++;
+	return 0;
+}
+
+/* Submit for sleepers, so that they keep their order and need not look at the pool again. */
+static void offer_room(struct wqpool_sequence *sequence)
+{
+	struct sleeper *sleeper, *next;
+
+	if (room(sequence) < sequence->window / WAKE_DIVISOR)
+		return;
+	list_for_each_entry_safe(sleeper, next, &sequence->sleepers, node) {
+		if (!room(sequence))
+			return;
+		list_del(&sleeper->node);
+		wqpool_waiter_leave(sequence->pool);
+		wqpool_waiter_wake(&sleeper->waiter, accept(sequence, sleeper->stask));
+	}
+	if (sequence->refused && room(sequence)) {
+		sequence->refused = false;
+		wqpool_announce_room(sequence->pool);
+	}
+}
+
+/* Every callback so far has returned. The sequence may be freed once it is unlocked. */
+static void report_and_unlock(struct wqpool_sequence *sequence, u64 delivered, unsigned long flags)
+	__releases(&sequence->lock)
+{
+	struct hlist_node *next;
+	struct flush *flush;
+	HLIST_HEAD(flushed);
+
+	sequence->delivered = delivered;
+	hlist_for_each_entry_safe(flush, next, &sequence->flushes, waiter.node) {
+		if (flush->last <= delivered) {
+			hlist_del(&flush->waiter.node);
+			hlist_add_head(&flush->waiter.node, &flushed);
+		}
+	}
+	raw_spin_unlock(&sequence->lock);
+	if (!hlist_empty(&flushed))
+		wqpool_wake_all(&flushed, 0);
+	wqpool_leave(flags);
+}
+
+/* A posted run has no hooks. It takes these while it calls the driver, in case that oopses. */
+static void enter_driver(struct wqpool_run *run, struct wqpool_sequence *sequence,
+			 const struct wqpool_hooks *hooks, const void *fn)
+{
+	WRITE_ONCE(run->owner, sequence);
+	/* Pairs with wqpool_interrupt_runs(). */
+	smp_store_release(&run->hooks, hooks);
+	WRITE_ONCE(run->label.fn, fn);
+}
+
+static void leave_driver(struct wqpool_run *run)
+{
+	WRITE_ONCE(run->hooks, NULL);
+	wqpool_unlabel(&run->label);
+}
+
+static void done_oopsed(struct wqpool_shard *shard, struct wqpool_run *run, int result)
+{
+	struct wqpool_sequence *sequence = run->owner;
+
+	wqpool_post_locked(shard, &sequence->courier, run_courier);
+}
+
+static const struct wqpool_hooks done_hooks = { .end = done_oopsed };
+
+static struct wqpool_sequence_task *next_to_deliver(struct wqpool_sequence *sequence)
+{
+	struct wqpool_sequence_task *oldest;
+
+	oldest = list_first_entry_or_null(&sequence->tasks, struct wqpool_sequence_task, node);
+	return oldest && oldest->stage == STAGE_FINISHED ? oldest : NULL;
+}
+
+/* For the one run that has set sequence->delivering, or has inherited it. */
+static void deliver_and_unlock(struct wqpool_sequence *sequence, unsigned long flags)
+	__releases(&sequence->lock)
+{
+	struct wqpool_run *run = &wqpool_current_worker()->run;
+	struct wqpool_sequence_task *stask;
+	unsigned int left = DELIVERIES;
+
+	/* A cancel was meant for the task, and not for the callbacks. */
+	WRITE_ONCE(run->interrupted, false);
+	while ((stask = next_to_deliver(sequence)) && left--) {
+		list_del(&stask->node);
+		sequence->taken++;
+		offer_room(sequence);
+		report_and_unlock(sequence, sequence->taken - 1, flags);
+
+		enter_driver(run, sequence, &done_hooks, sequence->done);
+		sequence->done(stask, stask->result);
+		leave_driver(run);
+		flags = sequence_lock(sequence);
+	}
+	if (stask)
+		wqpool_post(sequence->pool, &sequence->courier, run_courier);
+	else
+		sequence->delivering = false;
+	report_and_unlock(sequence, sequence->taken, flags);
+}
+
+static int run_courier(struct wqpool_task *task)
+{
+	struct wqpool_sequence *sequence = container_of(task, struct wqpool_sequence, courier);
+
+	deliver_and_unlock(sequence, sequence_lock(sequence));
+	return 0;
+}
+
+static int run_late(struct wqpool_task *task);
+
+/* Have the pool count on a further run, which wqpool_sequence_finish() will queue. */
+static void hold_late_run(struct wqpool_sequence_task *stask)
+{
+	struct wqpool_shard *shard = wqpool_pick_shard(stask->sequence->pool, WQPOOL_THIS_CPU);
+
+	stask->stage = STAGE_LATE;
+	WRITE_ONCE(stask->task.fn, run_late);
+	raw_spin_lock(&shard->lock);
+	wqpool_accept_held(shard, &stask->task);
+	wqpool_unlock_shard(shard);
+}
+
+/* From a run of @stask, which may be gone on return. Returns the result of that run. */
+static int finish(struct wqpool_sequence_task *stask, int result)
+{
+	struct wqpool_sequence *sequence = stask->sequence;
+	unsigned long flags = sequence_lock(sequence);
+
+	if (result == -EINPROGRESS && stask->stage == STAGE_POSTED) {
+		hold_late_run(stask);
+		sequence_unlock(sequence, flags);
+		return 0;
+	}
+	if (result == -EINPROGRESS)
+		result = stask->result;
+	stask->result = result;
+	stask->stage = STAGE_FINISHED;
+	if (sequence->delivering || !list_is_first(&stask->node, &sequence->tasks)) {
+		sequence_unlock(sequence, flags);
+		return result;
+	}
+	sequence->delivering = true;
+	deliver_and_unlock(sequence, flags);
+	return result;
+}
+
+static int run_late(struct wqpool_task *task)
+{
+	return finish(to_sequence_task(task), -EINPROGRESS);
+}
+
+static int run_after_oops(struct wqpool_task *task)
+{
+	finish(to_sequence_task(task), -EOWNERDEAD);
+	/* The run that oopsed has been counted as failed. */
+	return 0;
+}
+
+static void task_oopsed(struct wqpool_shard *shard, struct wqpool_run *run, int result)
+{
+	wqpool_post_locked(shard, run->task, run_after_oops);
+}
+
+static const struct wqpool_hooks task_hooks = { .end = task_oopsed };
+
+static int run_task(struct wqpool_task *task)
+{
+	struct wqpool_sequence_task *stask = to_sequence_task(task);
+	struct wqpool_run *run = &wqpool_current_worker()->run;
+	struct wqpool_sequence *sequence = stask->sequence;
+	int result = -ECANCELED;
+
+	enter_driver(run, sequence, &task_hooks, stask->fn);
+	/* Either we see a cancel, or it sees our hooks. Pairs with wqpool_sequence_cancel(). */
+	smp_mb();
+	if (stask->number > atomic64_read(&sequence->cancelled))
+		result = stask->fn(stask);
+	leave_driver(run);
+	return finish(stask, result);
+}
+
+/**
+ * wqpool_sequence_init() - prepare an empty sequence
+ * @sequence: the sequence, which must live until wqpool_sequence_flush() returns
+ * @pool: where its tasks run, as many at once as the capacity allows
+ * @window: the most tasks that are submitted and not yet given to @done. It applies
+ *	in place of the pool's depth. 0: 1024
+ * @done: called once for each accepted task, one call at a time and in the order of
+ *	submission, by a worker of @pool. It may sleep, and may free the task or submit
+ *	it again. The result is the task's, or %-ECANCELED if that never started, or
+ *	%-EOWNERDEAD if it oopsed. If @done itself oopses, the next call follows
+ *
+ * Context: Any.
+ */
+void wqpool_sequence_init(struct wqpool_sequence *sequence, struct wqpool *pool,
+			  unsigned int window,
+			  void (*done)(struct wqpool_sequence_task *stask, int result))
+{
+	*sequence = (struct wqpool_sequence){
+		.pool = pool,
+		.done = done,
+		.window = window ?: DEFAULT_WINDOW,
+		.tasks = LIST_HEAD_INIT(sequence->tasks),
+		.sleepers = LIST_HEAD_INIT(sequence->sleepers),
+	};
+	raw_spin_lock_init(&sequence->lock);
+}
+EXPORT_SYMBOL_GPL(wqpool_sequence_init);
+
+static int wait_for_room(struct wqpool_sequence *sequence, struct wqpool_sequence_task *stask,
+			 int sleep_state, unsigned long flags) __releases(&sequence->lock)
+{
+	struct wqpool_offer offer = { .sleep_state = sleep_state, .timeout = MAX_SCHEDULE_TIMEOUT };
+	struct sleeper sleeper = { .stask = stask };
+	struct wqpool *pool = sequence->pool;
+	int err = wqpool_check_open(pool, RULES_SUBMIT) ?: wqpool_ask_to_sleep(pool, &offer);
+
+	if (err) {
+		sequence->refused |= err == -EAGAIN;
+		wqpool_count_refusal(wqpool_pick_shard(pool, WQPOOL_THIS_CPU), err, RULES_SUBMIT);
+		sequence_unlock(sequence, flags);
+		return err;
+	}
+	wqpool_waiter_init(&sleeper.waiter, pool);
+	list_add_tail(&sleeper.node, &sequence->sleepers);
+	/* Once unlocked, a sleeper's pool can be destroyed: only RCU keeps it. */
+	rcu_read_lock();
+	sequence_unlock(sequence, flags);
+	wqpool_may_wait_for_pool(pool);
+	wqpool_check_reclaim(pool, true);
+	rcu_read_unlock();
+	return wqpool_waiter_sleep(&sleeper.waiter, sleep_state, MAX_SCHEDULE_TIMEOUT);
+}
+
+static int submit(struct wqpool_sequence *sequence, struct wqpool_sequence_task *stask,
+		  int (*fn)(struct wqpool_sequence_task *stask), int sleep_state)
+{
+	unsigned long flags;
+	int err;
+
+	stask->sequence = sequence;
+	stask->fn = fn;
+	flags = sequence_lock(sequence);
+	if (!room(sequence) || !list_empty(&sequence->sleepers))
+		return wait_for_room(sequence, stask, sleep_state, flags);
+	err = accept(sequence, stask);
+	sequence_unlock(sequence, flags);
+	return err;
+}
+
+/**
+ * wqpool_sequence_submit() - add a task to a sequence, sleeping while its window is full
+ * @sequence: the sequence
+ * @stask: a task that is in no sequence. It must stay allocated until its done callback
+ * @fn: what to run. It returns its result, or %-EINPROGRESS to give that later to
+ *	wqpool_sequence_finish()
+ *
+ * Sleepers are served oldest first, once a quarter of the window is free. If the pool
+ * has been closed meanwhile, that is when they fail.
+ *
+ * Context: Process context. Any but NMI on a %WQPOOL_NONBLOCKING pool.
+ * Return: 0, or %-ESHUTDOWN, %-EAGAIN or %-EDEADLK as from wqpool_submit().
+ */
+int wqpool_sequence_submit(struct wqpool_sequence *sequence, struct wqpool_sequence_task *stask,
+			   int (*fn)(struct wqpool_sequence_task *stask))
+{
+	might_sleep_if(!(sequence->pool->flags & WQPOOL_NONBLOCKING));
+	return submit(sequence, stask, fn, TASK_UNINTERRUPTIBLE);
+}
+EXPORT_SYMBOL_GPL(wqpool_sequence_submit);
+
+/**
+ * wqpool_sequence_try_submit() - add a task to a sequence if its window has room
+ * @sequence: the sequence
+ * @stask: as for wqpool_sequence_submit()
+ * @fn: likewise
+ *
+ * Context: Any but NMI.
+ * Return: 0, %-ESHUTDOWN, or %-EAGAIN if the window is full. The pool's on_room
+ * then follows once a quarter of the window is free, and no sooner for a close.
+ */
+int wqpool_sequence_try_submit(struct wqpool_sequence *sequence, struct wqpool_sequence_task *stask,
+			       int (*fn)(struct wqpool_sequence_task *stask))
+{
+	return submit(sequence, stask, fn, TASK_RUNNING);
+}
+EXPORT_SYMBOL_GPL(wqpool_sequence_try_submit);
+
+/**
+ * wqpool_sequence_finish() - give the result of a task that returns %-EINPROGRESS
+ * @stask: the task, whose function need not have returned yet
+ * @result: for the done callback
+ *
+ * Until this is called the task holds no worker, but counts as queued: the pool's
+ * drain and destroy wait for it. It works on a closed pool too.
+ *
+ * Context: Any but NMI.
+ */
+void wqpool_sequence_finish(struct wqpool_sequence_task *stask, int result)
+{
+	struct wqpool_sequence *sequence = stask->sequence;
+	unsigned long flags = sequence_lock(sequence);
+	bool late = stask->stage == STAGE_LATE;
+	struct wqpool_shard *shard;
+
+	if (!WARN(!late && stask->stage != STAGE_POSTED, "wqpool: task %ps is finished twice\n",
+		  stask->fn)) {
+		stask->result = result;
+		stask->stage = STAGE_RESULT_GIVEN;
+	}
+	if (late) {
+		shard = wqpool_home(sequence->pool, atomic64_read(&stask->task.state));
+		raw_spin_lock(&shard->lock);
+		wqpool_queue_held(shard, &stask->task);
+		wqpool_unlock_shard(shard);
+	}
+	sequence_unlock(sequence, flags);
+}
+EXPORT_SYMBOL_GPL(wqpool_sequence_finish);
+
+/**
+ * wqpool_sequence_flush() - wait for the done callback of each task submitted so far
+ * @sequence: the sequence, which can be freed afterwards if nobody else uses it
+ *
+ * wqpool_flush() is no substitute: a callback may come in a later run than its task.
+ * One of its own tasks or callbacks gets a warning, and the call returns.
+ *
+ * Context: Process context.
+ */
+void wqpool_sequence_flush(struct wqpool_sequence *sequence)
+{
+	struct wqpool_worker *self = wqpool_current_worker();
+	struct wqpool *pool = sequence->pool;
+	unsigned long flags;
+	struct flush flush;
+	bool wait;
+
+	might_sleep();
+	if (WARN(self && (self->run.hooks == &task_hooks || self->run.hooks == &done_hooks) &&
+		 self->run.owner == sequence, "wqpool: %s: a task waits for its own sequence\n",
+		 pool->name))
+		return;
+	wqpool_check_reclaim(pool, true);
+
+	flags = sequence_lock(sequence);
+	flush.last = sequence->submitted;
+	wait = sequence->delivered < flush.last;
+	if (wait) {
+		wqpool_waiter_init(&flush.waiter, pool);
+		hlist_add_head(&flush.waiter.node, &sequence->flushes);
+	}
+	sequence_unlock(sequence, flags);
+	if (wait)
+		wqpool_waiter_sleep(&flush.waiter, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+}
+EXPORT_SYMBOL_GPL(wqpool_sequence_flush);
+
+/**
+ * wqpool_sequence_cancel() - cancel each task submitted so far
+ * @sequence: the sequence, which goes on accepting tasks
+ *
+ * Those that have not started never will, and are delivered in their turn with
+ * %-ECANCELED. Running ones see wqpool_cancelled(), and keep their own result.
+ * So do those that await wqpool_sequence_finish(). None is waited for.
+ *
+ * Context: Any but NMI.
+ */
+void wqpool_sequence_cancel(struct wqpool_sequence *sequence)
+{
+	unsigned long flags = sequence_lock(sequence);
+
+	atomic64_set(&sequence->cancelled, sequence->submitted);
+	/* Pairs with run_task(). */
+	smp_mb();
+	/* Under the lock, so that no later task is running. */
+	wqpool_interrupt_runs(sequence->pool, &task_hooks, sequence);
+	sequence_unlock(sequence, flags);
+}
+EXPORT_SYMBOL_GPL(wqpool_sequence_cancel);
