@@ -8,10 +8,17 @@
 
 #define CHILDREN 4
 
+union child {
+	struct wqpool_task task;
+	struct wqpool_group_task gtask;
+	struct wqpool_lane_task ltask;
+	struct wqpool_sequence_task stask;
+};
+
 struct parent {
 	struct wqpool_task task;
 	void (*round)(struct parent *parent);
-	struct wqpool_group_task children[CHILDREN];
+	union child children[CHILDREN];
 };
 
 static unsigned int flags;
@@ -29,7 +36,7 @@ static int child_task(struct wqpool_task *task)
 }
 
 /* Slowly, so that children are still to be queued when the freeze begins. */
-static struct wqpool_group_task *next_child(struct parent *parent, int index)
+static union child *next_child(struct parent *parent, int index)
 {
 	wqpool_msleep(10);
 	atomic_inc(&children_owed);
@@ -43,7 +50,7 @@ static void wait_for_group(struct parent *parent)
 
 	wqpool_group_init(&group, pool);
 	for (int i = 0; i < CHILDREN; i++)
-		WARN_ON(wqpool_group_submit(&group, next_child(parent, i)));
+		WARN_ON(wqpool_group_submit(&group, &next_child(parent, i)->gtask));
 	WARN_ON(wqpool_group_wait(&group));
 }
 
@@ -62,6 +69,53 @@ static void fill_and_flush(struct parent *parent)
 	wqpool_flush(narrow);
 }
 
+static void queue_in_lane(struct parent *parent, struct wqpool_lane *lane)
+{
+	wqpool_lane_init(lane, pool, 1);
+	wqpool_lane_pause(lane);
+	for (int i = 0; i < CHILDREN; i++)
+		WARN_ON(wqpool_lane_submit(lane, &next_child(parent, i)->ltask));
+	wqpool_lane_resume(lane);
+}
+
+static void flush_lane(struct parent *parent)
+{
+	struct wqpool_lane lane;
+
+	queue_in_lane(parent, &lane);
+	wqpool_lane_flush(&lane);
+}
+
+static void wait_for_last_of_lane(struct parent *parent)
+{
+	struct wqpool_lane lane;
+
+	queue_in_lane(parent, &lane);
+	wqpool_wait(pool, &parent->children[CHILDREN - 1].task);
+	wqpool_lane_destroy(&lane);
+}
+
+static int run_in_sequence(struct wqpool_sequence_task *stask)
+{
+	return child_task(&stask->task);
+}
+
+static void check_result(struct wqpool_sequence_task *stask, int result)
+{
+	WARN_ON(result);
+}
+
+static void fill_and_flush_sequence(struct parent *parent)
+{
+	struct wqpool_sequence sequence;
+
+	wqpool_sequence_init(&sequence, narrow, 1, check_result);
+	for (int i = 0; i < CHILDREN; i++)
+		WARN_ON(wqpool_sequence_submit(&sequence, &next_child(parent, i)->stask,
+					       run_in_sequence));
+	wqpool_sequence_flush(&sequence);
+}
+
 static int parent_task(struct wqpool_task *task)
 {
 	struct parent *parent = container_of(task, struct parent, task);
@@ -73,7 +127,8 @@ static int parent_task(struct wqpool_task *task)
 
 static struct parent parents[] = {
 	{ .round = wait_for_group }, { .round = wait_for_group }, { .round = wait_for_each },
-	{ .round = fill_and_flush }, { .round = fill_and_flush },
+	{ .round = fill_and_flush }, { .round = fill_and_flush }, { .round = flush_lane },
+	{ .round = wait_for_last_of_lane }, { .round = fill_and_flush_sequence },
 };
 
 static int __init nested_init(void)

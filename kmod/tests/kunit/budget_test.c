@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The capacity and the depth of pools with a queue for each CPU. */
 #include "cpus.h"
-#include "pool/pool.h"
+#include "pool/slots.h"
 
 #define new_local_pool(test, ...) new_pool(test, .flags = WQPOOL_LOCAL, __VA_ARGS__)
 
@@ -205,19 +205,39 @@ static void shrink_binds_every_cpu(struct kunit *test)
 	AWAIT(test, runs(late));
 }
 
+/* The result is how many of its runs in a row have kept another CPU from a slot. */
+static long op_chain_and_count(struct probe *p)
+{
+	long *most = p->arg;
+	long runs = list_empty(&p->pool->shards[0]->budget->want_first_slot) ? 0 : p->result + 1;
+
+	*most = max(*most, runs);
+	wqpool_queue_on(p->pool, FIRST, &p->task);
+	return runs;
+}
+
 static void endless_chain_passes_its_slot_on(struct kunit *test)
 {
+	long *most = zalloc(test, sizeof(*most));
 	struct probe *chain, *p;
 	struct wqpool *pool;
 
 	need_two_cpus(test);
 	pool = new_local_pool(test, .capacity = 1);
 	p = new_probe(test, pool);
-	chain = enqueue(test, with_body(new_probe(test, pool), op_queue, NULL));
-	AWAIT(test, runs(chain));
-	/* If the host holds that CPU up, the chain's worker may come for the task instead. */
-	AWAIT(test, wqpool_queue_on(pool, LAST, &p->task) && op_wait(p) && p->cpu == LAST);
+	chain = enqueue(test, with_body(new_probe(test, pool), op_chain_and_count, most));
+	/* A worker that is preempted passes its slot on too. */
+	move_to(test, LAST);
+	for (int round = 0; round < 5; round++) {
+		int before = runs(chain);
+
+		AWAIT(test, runs(chain) > before);
+		/* If the host holds this CPU up, the chain's worker may come for the task. */
+		AWAIT(test, op_queue(p) && op_wait(p) && p->cpu == LAST);
+	}
 	op_cancel_sync(chain);
+	/* Its turn, and one as a visitor. */
+	KUNIT_EXPECT_LE(test, *most, 2 * WQPOOL_TURN_RUNS + 2);
 }
 
 static void queue_behind_a_blocked_task_gets_turns(struct kunit *test)

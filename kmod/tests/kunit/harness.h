@@ -87,6 +87,8 @@ struct probe {
 		struct wqpool_task task;
 		struct wqpool_delayed_task dtask;
 		struct wqpool_group_task gtask;
+		struct wqpool_lane_task ltask;
+		struct wqpool_sequence_task stask;
 	};
 	struct fixture *fixture;
 	struct list_head node;

@@ -145,8 +145,31 @@ static void local_task_leaves_the_hog_and_pinned_one_stays(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, starts(pinned), 1);
 }
 
+static long op_chain_until_helped(struct probe *p)
+{
+	struct probe *starved = p->arg;
+
+	if (starts(p) == 1)
+		wqpool_queue_on(p->pool, LAST, &starved->task);
+	return op_queue_until(p);
+}
+
+/* No worker is ever out of work, so one has to leave its own. */
+static void busy_cpu_serves_the_queue_behind_the_hog(struct kunit *test)
+{
+	struct probe *starved;
+
+	need_a_cpu_to_hog(test);
+	starved = new_probe(test, new_pool(test, .flags = WQPOOL_LOCAL, .capacity = 4,
+					   .fifo_priority = 1));
+	start_hog(test);
+	enqueue(test, with_body(new_probe(test, starved->pool), op_chain_until_helped, starved));
+	AWAIT(test, runs(starved));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(local_task_leaves_the_hog_and_pinned_one_stays),
+	KUNIT_CASE(busy_cpu_serves_the_queue_behind_the_hog),
 	KUNIT_CASE(spawning_does_not_wait_for_the_hog),
 	KUNIT_CASE(joining_does_not_wait_for_the_hog),
 	KUNIT_CASE(worker_that_is_woken_behind_the_hog_is_replaced),

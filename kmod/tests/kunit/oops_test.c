@@ -2,7 +2,8 @@
 /* Tasks that kill their worker (promise 10). */
 #include <linux/slab.h>
 
-#include "ops.h"
+#include "sequence.h"
+#include "state.h"
 
 static struct {
 	struct wqpool *pool;
@@ -218,6 +219,65 @@ static void posted_task_dies_among_others(struct kunit *test)
 	EXPECT_STAT(test, p->pool, completed, 601);
 }
 
+static void lane_goes_on(struct kunit *test)
+{
+	struct wqpool_lane *lane = new_lane(test, new_watched_pool(test, 2), 1);
+	struct probe *p = ride(test, doomed(new_rider(test, lane)));
+	struct probe *next = ride(test, new_rider(test, lane));
+
+	release(p);
+	KUNIT_EXPECT_EQ(test, result_of(test, in_thread(test, op_lane_flush, next)), 1);
+	KUNIT_EXPECT_PTR_EQ(test, report.task, &p->task);
+}
+
+static long op_die(struct probe *p)
+{
+	end_thread();
+}
+
+static int die_in_turn(struct wqpool_sequence_task *stask)
+{
+	end_thread();
+}
+
+static void sequence_delivers_eownerdead_in_its_turn(struct kunit *test)
+{
+	struct tape *tape = new_tape(test, new_watched_pool(test, 2), 0);
+	struct probe *before = send(test, new_frame(test, tape));
+	struct probe *p = new_frame(test, tape), *after;
+
+	KUNIT_ASSERT_EQ(test, wqpool_sequence_submit(sequence_of(p), &p->stask, die_in_turn), 0);
+	after = send(test, new_frame(test, tape));
+	result_of(test, in_thread(test, op_destroy, p));
+	expect_delivery(test, 0, before, 0);
+	expect_delivery(test, 1, p, -EOWNERDEAD);
+	expect_delivery(test, 2, after, 0);
+	KUNIT_EXPECT_PTR_EQ(test, report.task, &p->task);
+}
+
+static void sequence_goes_on_after_its_callback_dies(struct kunit *test)
+{
+	struct tape *tape = new_tape(test, new_watched_pool(test, 2), 0);
+	struct probe *p = new_frame(test, tape);
+
+	tape->on_done = op_die;
+	send(test, p);
+	send(test, new_frame(test, tape));
+	KUNIT_EXPECT_EQ(test, result_of(test, in_thread(test, op_sequence_flush, p)), 2);
+	KUNIT_EXPECT_EQ(test, atomic_read(&report.calls), 2);
+}
+
+static void dead_worker_has_its_state_freed(struct kunit *test)
+{
+	struct ledger *ledger = new_ledger(test, INT_MAX);
+	struct wqpool *pool = new_pool(test, .capacity = 1, KEPT_IN(ledger),
+				       .idle_timeout_ms = WQPOOL_UNLIMITED);
+
+	release(start(test, doomed(new_probe(test, pool))));
+	AWAIT(test, atomic_read(&ledger->freed) == 1);
+	KUNIT_EXPECT_GT(test, in_run(test, op_read_state, new_probe(test, pool)), 1);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(posted_task_dies_among_others),
 	KUNIT_CASE(oops_is_reported_and_the_pool_goes_on),
@@ -229,6 +289,10 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(group_gets_eownerdead),
 	KUNIT_CASE(parallel_for_gets_eownerdead),
 	KUNIT_CASE(invoked_function_may_die),
+	KUNIT_CASE(lane_goes_on),
+	KUNIT_CASE(sequence_delivers_eownerdead_in_its_turn),
+	KUNIT_CASE(sequence_goes_on_after_its_callback_dies),
+	KUNIT_CASE(dead_worker_has_its_state_freed),
 	{}
 };
 

@@ -5,6 +5,8 @@
 
 #include "harness.h"
 
+#define FLOOD 1000
+
 static inline long op_submit(struct probe *p)
 {
 	return wqpool_submit(p->pool, &p->task);
@@ -116,9 +118,71 @@ static inline struct probe *new_member(struct kunit *test, struct wqpool_group *
 	return with_body(new_probe(test, group->pool), NULL, group);
 }
 
+/* Likewise its lane. */
+static inline long op_lane_submit(struct probe *p)
+{
+	return wqpool_lane_submit(p->arg, &p->ltask);
+}
+
+static inline long op_lane_try_submit(struct probe *p)
+{
+	return wqpool_lane_try_submit(p->arg, &p->ltask);
+}
+
+static inline long op_lane_queue(struct probe *p)
+{
+	return wqpool_lane_queue(p->arg, &p->ltask);
+}
+
+static inline long op_lane_flush(struct probe *p)
+{
+	wqpool_lane_flush(p->arg);
+	return runs(p);
+}
+
+static inline struct wqpool_lane *new_lane(struct kunit *test, struct wqpool *pool,
+					   unsigned int width)
+{
+	struct wqpool_lane *lane = zalloc(test, sizeof(*lane));
+
+	memset(lane, 0x5a, sizeof(*lane));
+	wqpool_lane_init(lane, pool, width);
+	return lane;
+}
+
+static inline struct probe *new_rider(struct kunit *test, struct wqpool_lane *lane)
+{
+	return with_body(new_probe(test, lane->pool), NULL, lane);
+}
+
+static inline struct probe *ride(struct kunit *test, struct probe *p)
+{
+	KUNIT_ASSERT_TRUE(test, op_lane_queue(p));
+	return p;
+}
+
+/* Take one place of the lane's width until release(). */
+static inline struct probe *occupy_lane(struct kunit *test, struct wqpool_lane *lane)
+{
+	struct probe *p = ride(test, hold(new_rider(test, lane)));
+
+	AWAIT(test, starts(p));
+	return p;
+}
+
 static inline int succeed(struct wqpool_task *task)
 {
 	return 0;
+}
+
+/* Show the pool that its tasks are short, so that it takes posted ones in batches. */
+static inline void flood(struct kunit *test, struct wqpool *pool)
+{
+	struct wqpool_task *tasks = zalloc(test, FLOOD * sizeof(*tasks));
+
+	for (int i = 0; i < FLOOD; i++)
+		wqpool_post(pool, &tasks[i], succeed);
+	wqpool_flush(pool);
 }
 
 /* Put a submitter of @p to sleep on a full pool, behind those already there. */

@@ -2,21 +2,14 @@
 /* wqpool_post(), with the batches in which its tasks are taken, and calls that name no pool. */
 #include "ops.h"
 
-#define FLOOD	1000
-#define FEW	8
+#define FEW 8
 
-/*
- * Show the pool that its tasks are short, and post @probes behind them in one go.
- * A pool with a queue for each CPU then takes them in a batch.
- */
+/* A pool with a queue for each CPU takes @probes in a batch. */
 static void post_after_flood(struct kunit *test, struct probe **probes, int count)
 {
-	struct wqpool_task *flood = zalloc(test, FLOOD * sizeof(*flood));
 	struct wqpool *pool = probes[0]->pool;
 
-	for (int i = 0; i < FLOOD; i++)
-		wqpool_post(pool, &flood[i], succeed);
-	wqpool_flush(pool);
+	flood(test, pool);
 	preempt_disable();
 	for (int i = 0; i < count; i++)
 		wqpool_post(pool, &probes[i]->task, probes[i]->task.fn);
@@ -95,17 +88,21 @@ static void earlier_tasks_of_a_batch_count_as_completed(struct kunit *test)
 static void flush_does_not_wait_for_later_posts(struct kunit *test)
 {
 	struct probe **p = new_probes(test, 1), *held = hold(p[0]);
-	struct wqpool_task *flood = zalloc(test, FLOOD * sizeof(*flood));
+	struct wqpool_task *tasks = zalloc(test, FLOOD * sizeof(*tasks));
 	struct probe *later = hold(new_probe(test, held->pool));
 	struct call *flush;
 
 	/* The flood makes the pool forget that a task has blocked, and take batches again. */
 	post_after_flood(test, p, 1);
 	for (int i = 0; i < FLOOD; i++)
-		wqpool_post(held->pool, &flood[i], succeed);
+		wqpool_post(held->pool, &tasks[i], succeed);
 	flush = blocked(test, op_flush, held);
 	wqpool_post(later->pool, &later->task, probe_run);
 	release(held);
+	KUNIT_EXPECT_EQ(test, result_of(test, flush), 1);
+	/* The later task belongs to the next flush. */
+	flush = blocked(test, op_flush, later);
+	release(later);
 	KUNIT_EXPECT_EQ(test, result_of(test, flush), 1);
 }
 

@@ -165,6 +165,19 @@ static void bursts_of_sleepers_all_start(struct kunit *test)
 	expect_work_conserving(test, WQPOOL_FREEZABLE);
 }
 
+/* The batch wakes one worker, so each must wake the next. */
+static void workers_pass_a_wake_up_on(struct kunit *test)
+{
+	struct wqpool *pool = new_pool(test, .capacity = 6, .min_workers = 6,
+				       .flags = WQPOOL_NO_SPIN);
+	struct wqpool_task *tasks[6];
+
+	for (int i = 0; i < ARRAY_SIZE(tasks); i++)
+		tasks[i] = &hold(new_probe(test, pool))->task;
+	KUNIT_ASSERT_EQ(test, wqpool_submit_batch(pool, tasks, 6), 6);
+	AWAIT_STAT(test, pool, busy, 6);
+}
+
 /* Empty tasks teach a pool that one worker is enough, which must not hold when they block. */
 static void sleepers_behind_a_flood_all_start(struct kunit *test)
 {
@@ -385,6 +398,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(reused_address_with_a_new_function_is_another_task),
 	KUNIT_CASE(reused_address_with_the_same_function_is_not_reentered),
 	KUNIT_CASE(bursts_of_sleepers_all_start),
+	KUNIT_CASE(workers_pass_a_wake_up_on),
 	KUNIT_CASE(sleepers_behind_a_flood_all_start),
 	KUNIT_CASE(submit_meets_a_worker_going_idle),
 	KUNIT_CASE(task_may_free_itself),

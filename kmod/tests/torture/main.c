@@ -146,14 +146,20 @@ static bool victims_are_paid(bool destroyed)
 
 static bool all_ran(bool destroyed)
 {
-	return !atomic_read_acquire(&round->one_shots) && victims_are_paid(destroyed);
+	return !atomic_read_acquire(&round->one_shots) && victims_are_paid(destroyed) &&
+	       !atomic_read_acquire(&round->rides_owed) && !atomic_read_acquire(&round->parcels);
+}
+
+static bool room_was_announced(void)
+{
+	return atomic_read(&round->room_calls) >= atomic_read(&round->room_owed);
 }
 
 static void keep_quiet(void)
 {
 	struct wqpool_stats stats;
 
-	CHECK(eventually(all_ran(false)));
+	CHECK(eventually(all_ran(false) && room_was_announced()));
 	CHECK(!wqpool_drain(round->pool, PATIENCE));
 	CHECK(all_ran(false));
 	wqpool_get_stats(round->pool, &stats);
@@ -188,6 +194,7 @@ static void choose_config(struct wqpool_config *config)
 		config->flags |= WQPOOL_NO_QUEUE;
 	if (flood)
 		return;
+	add_callbacks(config, prandom_u32_state(&director));
 	config->max_waiters = choose(4) ? 0 : 2;
 	config->fifo_priority = !choose(8);
 	if (!choose(8))
@@ -221,6 +228,8 @@ static int run_round(void)
 	round->pool = wqpool_create(&round->config, "torture");
 	if (IS_ERR(round->pool))
 		return PTR_ERR(round->pool);
+	lanes_init();
+	sequence_init(1 << choose(8));
 	for (int i = choose(MAX_BURSTS); i && !atomic_read(&torture_failures); i--) {
 		run_burst();
 		keep_quiet();
@@ -229,6 +238,7 @@ static int run_round(void)
 	run_burst();
 	wqpool_destroy(round->pool);
 	CHECK(all_ran(true) && !memchr_inv(round->running, 0, sizeof(round->running)));
+	CHECK(room_was_announced() && !atomic_read(&round->states));
 	tasks += atomic64_read(&round->runs);
 	return atomic_read(&torture_failures) ? -EIO : 0;
 }
@@ -268,10 +278,14 @@ static int __init torture_init(void)
 	prandom_seed_state(&director, seed);
 	hrtimer_setup(&hard_irq, act_in_hard_irq, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	timer_setup(&timer, act_in_timer, 0);
+	for (int i = 0; i < NR_ACTORS; i++)
+		parcels_init(&actors[i]);
 
 	for (err = start_threads(); !err && time_remains(); rounds++)
 		err = fatal_signal_pending(current) ? -EINTR : run_round();
 	stop_threads();
+	for (int i = 0; i < NR_ACTORS; i++)
+		parcels_exit(&actors[i]);
 	kvfree(actors);
 	pr_info("seed %llu: %llu tasks in %u rounds: %s\n", seed, tasks, rounds,
 		err ? "FAILED" : "passed");

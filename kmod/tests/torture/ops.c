@@ -25,7 +25,7 @@ static int submit_somehow(struct actor *actor, struct wqpool_task *task)
 
 	switch (actor->thread ? roll(actor, 3) : 0) {
 	case 0:
-		return wqpool_try_submit(round->pool, task);
+		return may_be_refused(wqpool_try_submit(round->pool, task));
 	case 1:
 		err = wqpool_submit_timeout(round->pool, task, roll(actor, 2));
 		break;
@@ -81,9 +81,18 @@ static void op_queue(struct actor *actor)
 	struct victim *victim = pick(actor, STEADY, FICKLE);
 	struct wqpool_task *task = &victim->dtask.task;
 	int post = victim_post(victim);
-	bool queued = roll(actor, 2) ? wqpool_queue(round->pool, task) :
-				       wqpool_queue_on(round->pool, roll_cpu(actor), task);
+	bool queued;
 
+	switch (roll(actor, 3)) {
+	case 0:
+		queued = wqpool_queue(round->pool, task);
+		break;
+	case 1:
+		queued = wqpool_queue_on(round->pool, roll_cpu(actor), task);
+		break;
+	default:
+		queued = wqpool_queue_urgent(round->pool, task);
+	}
 	victim_submitted(victim, post, queued ? 0 : -EALREADY);
 }
 
@@ -361,6 +370,12 @@ static const struct op {
 	{ op_post,		SLEEPS | QUEUES | IN_FLOOD },
 	{ send_one_shot_to_cpu,	SLEEPS | QUEUES },
 	{ op_migrate,		SLEEPS | IN_FLOOD },
+	{ op_ride },
+	{ op_ride_anyway,	QUEUES },
+	{ op_ride_in_a_row,	SLEEPS },
+	{ op_disturb_lane },
+	{ op_send_parcels,	QUEUES },
+	{ op_disturb_sequence },
 };
 
 /* Leaving operations out lets the rest meet more often. Every actor keeps the first. */

@@ -17,16 +17,22 @@ static atomic_t *running_count(void)
 	return &round->running[round->config.flags & WQPOOL_PINNED ? worker->shard->cpu : 0];
 }
 
-static void begin_run(void)
+void begin_run(void)
 {
 	int running = atomic_inc_return(running_count());
+	atomic_t *in_use = wqpool_worker_data();
 
+	CHECK(round->config.worker_init ? in_use && atomic_inc_return(in_use) == 1 : !in_use);
 	CHECK(running <= READ_ONCE(round->highest_capacity));
 	CHECK(wqpool_current() == round->pool);
 }
 
-static void end_run(void)
+void end_run(void)
 {
+	atomic_t *in_use = wqpool_worker_data();
+
+	if (in_use)
+		atomic_dec(in_use);
 	atomic64_inc(&round->runs);
 	atomic_dec_return_release(running_count());
 }
@@ -36,7 +42,7 @@ static u32 task_dice(void)
 	return hash_64(atomic64_read(&round->runs), 16);
 }
 
-static void dawdle(void)
+void dawdle(void)
 {
 	u32 dice = task_dice();
 
@@ -46,6 +52,45 @@ static void dawdle(void)
 		udelay(dice % 50);
 	else if (dice % 8 == 2)
 		schedule();
+}
+
+static void *make_state(struct wqpool *pool, int node)
+{
+	atomic_t *in_use = kzalloc_node(sizeof(*in_use), GFP_KERNEL, node);
+
+	if (in_use)
+		atomic_inc(&round->states);
+	return in_use;
+}
+
+static void free_state(struct wqpool *pool, void *in_use)
+{
+	CHECK(!atomic_read(in_use));
+	kfree(in_use);
+	atomic_dec(&round->states);
+}
+
+static void count_room(struct wqpool *pool)
+{
+	atomic_inc(&round->room_calls);
+}
+
+void add_callbacks(struct wqpool_config *config, u32 dice)
+{
+	if (dice & 1) {
+		config->worker_init = make_state;
+		config->worker_exit = free_state;
+	}
+	if (dice & 2)
+		config->on_room = count_room;
+}
+
+/* Returns @err. */
+int expect_room(int calls_before, int err)
+{
+	if (err == -EAGAIN && round->config.on_room)
+		atomic_set(&round->room_owed, calls_before + 1);
+	return err;
 }
 
 int victim_post(struct victim *victim)
