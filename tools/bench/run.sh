@@ -185,6 +185,18 @@ waits() {
 		kernel fan-out 1 1024 "$cpus" 256 20000
 }
 
+features() {
+	local ours='local pool'
+
+	row 'sequence, 1 us' "$ours" padata kernel sequence 1 20000 "$cpus" 1024 1000
+	row 'sequence, 1 us, each CPU' "$ours" padata kernel sequence "$cpus" 20000 "$cpus" 1024 1000
+	row 'sequence, 20 us' "$ours" padata kernel sequence 1 2000 "$cpus" 1024 20000
+	row '10000 lanes, 1 us' "$ours" "$workqueues" kernel lanes 1 30000 "$cpus" 10000 1000
+	row '10000 lanes, 1 us, each CPU' "$ours" "$workqueues" \
+		kernel lanes "$cpus" 30000 "$cpus" 10000 1000
+	row '10000 lanes, 20 us' "$ours" "$workqueues" kernel lanes 1 12000 "$cpus" 10000 20000
+}
+
 long_tasks() {
 	row 'CPU-bound, 100 us' 'local pool' 'ideal unbound' kernel burst 1 500 "$cpus" 1 100000
 	row 'a tenth sleep, each CPU' 'local pool' "$workqueues" \
@@ -248,6 +260,7 @@ printf 'machine\tLinux %s, %s CPUs, %s\n' "$(uname -r)" "$cpus" "$machine" >"$re
 bursts
 chains
 waits
+features
 long_tasks
 housekeeping
 # Its system calls are too slow to time the device, and it has no tracepoints.

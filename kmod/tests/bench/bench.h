@@ -28,6 +28,7 @@ enum peer {
 	PEER_KTHREAD_PERCPU,	/* a kthread_worker for each CPU */
 	PEER_THREADS,		/* a thread for each task */
 	PEER_IDEAL,		/* the work itself, divided by the threads that can share it */
+	PEER_PADATA,
 };
 
 #define LAST_POOL	PEER_DEFAULT
@@ -95,6 +96,7 @@ void job_run(struct job *job);
 void job_init(struct trial *trial, struct job *job);
 int peer_create(struct trial *trial);
 void peer_destroy(struct trial *trial);
+int peer_next_cpu(struct trial *trial);
 void peer_submit(struct trial *trial, struct job *jobs, unsigned int count);
 void peer_wait(struct trial *trial, struct job *job);
 bool peer_cancel(struct trial *trial, struct job *job);
@@ -126,6 +128,8 @@ int bench_requeue(struct trial *trial);
 int bench_tree(struct trial *trial);
 int bench_flushers(struct trial *trial);
 int bench_first_task(struct trial *trial);
+int bench_sequence(struct trial *trial);
+int bench_lanes(struct trial *trial);
 int bench_latency(struct trial *trial);
 int bench_delayed_cancel(struct trial *trial);
 int bench_delayed_modify(struct trial *trial);

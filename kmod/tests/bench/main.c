@@ -45,6 +45,8 @@ static const struct scenario scenarios[] = {
 	{ "sleep", bench_sleep, PRIVATE_UP_TO(PEER_THREADS), .sleeps = true },
 	{ "cold-sleep", bench_sleep, PRIVATE_UP_TO(PEER_THREADS), .sleeps = true, .cold = true },
 	{ "tenth-sleeps", bench_tenth_sleeps, ATOMIC_SUBMITTERS },
+	{ "sequence", bench_sequence, POOLS | BIT(PEER_PADATA) },
+	{ "lanes", bench_lanes, QUEUES },
 	{ "first-task", bench_first_task, SHARED, .cold = true },
 	{ "flushers", bench_flushers, POOLS },
 	{ "trickle", bench_trickle, ATOMIC_SUBMITTERS },
@@ -73,6 +75,7 @@ static const char * const peer_names[] = {
 	[PEER_KTHREAD_PERCPU] = "kthread-per-cpu",
 	[PEER_THREADS] = "threads",
 	[PEER_IDEAL] = "ideal",
+	[PEER_PADATA] = "padata",
 };
 
 static bool count;

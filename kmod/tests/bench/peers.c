@@ -178,7 +178,7 @@ void peer_destroy(struct trial *trial)
 	trial->kworkers = NULL;
 }
 
-static int next_cpu(struct trial *trial)
+int peer_next_cpu(struct trial *trial)
 {
 	unsigned int cpu;
 
@@ -248,7 +248,7 @@ void peer_submit(struct trial *trial, struct job *jobs, unsigned int count)
 		for (job = jobs; job < end; job++) {
 			if (trial->bounded)
 				down(&trial->room);
-			queue_work_on(next_cpu(trial), trial->wq, &job->work);
+			queue_work_on(peer_next_cpu(trial), trial->wq, &job->work);
 		}
 		break;
 	case PEER_SYSTEM:
@@ -267,6 +267,9 @@ void peer_submit(struct trial *trial, struct job *jobs, unsigned int count)
 	case PEER_IDEAL:
 		for (job = jobs; job < end; job++)
 			run(job);
+		break;
+	case PEER_PADATA:
+		/* Only sequence.c has jobs for it. */
 		break;
 	}
 }
