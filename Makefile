@@ -81,7 +81,8 @@ In QEMU, leaving this machine's kernel alone:
   check      the tests, on a debug kernel; SUITE="kunit/NAME selftests/NAME" picks some
   check-all  the tests, on every supported kernel
   check-drivers
-             dm-crypt, loop and erofs, converted to wqpool, beside the stock ones
+             dm-crypt, loop and erofs, converted to wqpool, beside the stock ones, on
+             debug-7.3; DRIVERS="..." picks suites
   coverage   the share of wqpool.ko that the tests run
   soak       torture and fuzzing for MINUTES=30
   mutants    plant faults one at a time, for the tests to catch; FAULTS=REGEX picks some
