@@ -139,7 +139,7 @@ static void reaping_races_shrink_and_destroy(struct kunit *test)
 		struct wqpool *pool = new_pool(test, .capacity = 4, .idle_timeout_ms = 1);
 		struct probe *p = occupy(test, pool);
 
-		grow(test, pool, 1);
+		finish(test, p);
 		grow(test, pool, 4);
 		fsleep(round * 700);
 		KUNIT_EXPECT_EQ(test, wqpool_resize(pool, 1), 0);
