@@ -174,15 +174,15 @@ fault 'lane: destroy leaves it paused' kunit/lane pool/pool.c \
 	'/wqpool_queue_set_aside/d'
 
 fault 'sequence: delivers out of turn' kunit/sequence features/sequence.c \
-	's/oldest && oldest->stage == STAGE_FINISHED/oldest/'
+	's/&oldest->progress) & FINISHED/& || true/'
 fault 'sequence: two deliver at once' kunit/sequence features/sequence.c \
-	's/if (sequence->delivering || /if (/'
+	's/sequence->delivered == sequence->submitted/sequence->taken == sequence->submitted/'
 fault 'sequence: the window is one too wide' kunit/sequence features/sequence.c \
 	's/return sequence->window /&+ 1 /'
 fault 'sequence: a flush ends before the callback' kunit/sequence features/sequence.c \
 	's/sequence->taken - 1, flags/sequence->taken, flags/'
 fault 'sequence: an early result is missed' kunit/sequence features/sequence.c \
-	's/stask->stage == STAGE_POSTED) {/stask->task.fn == run_task) {/'
+	's/bool given = .*/bool given = false;/'
 fault 'sequence: a cancel interrupts nobody' kunit/sequence features/sequence.c \
 	'/wqpool_interrupt_runs/d'
 fault 'sequence: a cancel reaches done' kunit/sequence features/sequence.c \

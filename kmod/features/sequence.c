@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Sequences. Each task is posted, and stays on the sequence's list until its turn.
- * The worker that finishes the oldest delivers it, and those behind it that have
- * finished. While anything is undelivered the pool has a run for it, so drain and
- * destroy cover a sequence without knowing of it.
+ * It is delivered once it has both finished and been given the turn, by whoever does
+ * the second of those. So a task that ends out of turn writes nothing that is shared.
  *
- * A sequence's lock guards its other fields and its tasks', and a shard's is taken
- * under it. Tasks are numbered from 1:
+ * While anything is undelivered the pool has a run for it, so drain and destroy cover
+ * a sequence without knowing of it.
+ *
+ * A sequence's lock guards its list, its counts and its tasks' lateness, and a shard's
+ * is taken under it. Tasks are numbered from 1:
  *
  *	delivered <= taken (done has been called) <= submitted <= taken + window
  */
@@ -18,11 +20,14 @@
 /* Whoever found the window full hears when this part of it is free, not of each place. */
 #define WAKE_DIVISOR	4
 
-enum stage {
-	STAGE_POSTED,
-	STAGE_LATE,	/* it returned -EINPROGRESS, and the pool holds its next run */
-	STAGE_RESULT_GIVEN, /* by wqpool_sequence_finish(), before or after that */
-	STAGE_FINISHED,
+/* stask->progress */
+#define FINISHED	BIT(0)
+#define HAS_TURN	BIT(1)
+
+enum lateness {
+	NOT_LATE,
+	RESULT_AWAITED,	/* it returned -EINPROGRESS, and the pool holds its next run */
+	RESULT_GIVEN,	/* by wqpool_sequence_finish(), before or after that */
 };
 
 struct sleeper {
@@ -69,7 +74,8 @@ static int accept(struct wqpool_sequence *sequence, struct wqpool_sequence_task 
 	int err;
 
 	stask->number = sequence->submitted + 1;
-	stask->stage = STAGE_POSTED;
+	stask->lateness = NOT_LATE;
+	atomic_set(&stask->progress, sequence->delivered == sequence->submitted ? HAS_TURN : 0);
 	err = wqpool_try_post(sequence->pool, &stask->task, run_task);
 	if (err)
 		return err;
@@ -144,25 +150,26 @@ static void done_oopsed(struct wqpool_shard *shard, struct wqpool_run *run, int 
 
 static const struct wqpool_hooks done_hooks = { .end = done_oopsed };
 
-static struct wqpool_sequence_task *next_to_deliver(struct wqpool_sequence *sequence)
+/* Give the oldest task the turn. Returns it if it has finished, and so is ours to deliver. */
+static struct wqpool_sequence_task *pass_turn(struct wqpool_sequence *sequence)
 {
 	struct wqpool_sequence_task *oldest;
 
 	oldest = list_first_entry_or_null(&sequence->tasks, struct wqpool_sequence_task, node);
-	return oldest && oldest->stage == STAGE_FINISHED ? oldest : NULL;
+	return oldest && (atomic_fetch_or(HAS_TURN, &oldest->progress) & FINISHED) ? oldest : NULL;
 }
 
-/* For the one run that has set sequence->delivering, or has inherited it. */
-static void deliver_and_unlock(struct wqpool_sequence *sequence, unsigned long flags)
-	__releases(&sequence->lock)
+/* For the one run that has the turn. */
+static void deliver(struct wqpool_sequence *sequence)
 {
 	struct wqpool_run *run = &wqpool_current_worker()->run;
+	unsigned long flags = sequence_lock(sequence);
 	struct wqpool_sequence_task *stask;
 	unsigned int left = DELIVERIES;
 
 	/* A cancel was meant for the task, and not for the callbacks. */
 	WRITE_ONCE(run->interrupted, false);
-	while ((stask = next_to_deliver(sequence)) && left--) {
+	while ((stask = pass_turn(sequence)) && left--) {
 		list_del(&stask->node);
 		sequence->taken++;
 		offer_room(sequence);
@@ -175,60 +182,48 @@ static void deliver_and_unlock(struct wqpool_sequence *sequence, unsigned long f
 	}
 	if (stask)
 		wqpool_post(sequence->pool, &sequence->courier, run_courier);
-	else
-		sequence->delivering = false;
 	report_and_unlock(sequence, sequence->taken, flags);
 }
 
 static int run_courier(struct wqpool_task *task)
 {
-	struct wqpool_sequence *sequence = container_of(task, struct wqpool_sequence, courier);
-
-	deliver_and_unlock(sequence, sequence_lock(sequence));
+	deliver(container_of(task, struct wqpool_sequence, courier));
 	return 0;
 }
 
-static int run_late(struct wqpool_task *task);
-
-/* Have the pool count on a further run, which wqpool_sequence_finish() will queue. */
-static void hold_late_run(struct wqpool_sequence_task *stask)
-{
-	struct wqpool_shard *shard = wqpool_pick_shard(stask->sequence->pool, WQPOOL_THIS_CPU);
-
-	stask->stage = STAGE_LATE;
-	WRITE_ONCE(stask->task.fn, run_late);
-	raw_spin_lock(&shard->lock);
-	wqpool_accept_held(shard, &stask->task);
-	wqpool_unlock_shard(shard);
-}
-
-/* From a run of @stask, which may be gone on return. Returns the result of that run. */
+/* From a run of @stask, which may be gone on return. Returns @result. */
 static int finish(struct wqpool_sequence_task *stask, int result)
 {
 	struct wqpool_sequence *sequence = stask->sequence;
-	unsigned long flags = sequence_lock(sequence);
 
-	if (result == -EINPROGRESS && stask->stage == STAGE_POSTED) {
-		hold_late_run(stask);
-		sequence_unlock(sequence, flags);
-		return 0;
-	}
-	if (result == -EINPROGRESS)
-		result = stask->result;
 	stask->result = result;
-	stask->stage = STAGE_FINISHED;
-	if (sequence->delivering || !list_is_first(&stask->node, &sequence->tasks)) {
-		sequence_unlock(sequence, flags);
-		return result;
-	}
-	sequence->delivering = true;
-	deliver_and_unlock(sequence, flags);
+	if (atomic_fetch_or(FINISHED, &stask->progress) & HAS_TURN)
+		deliver(sequence);
 	return result;
 }
 
 static int run_late(struct wqpool_task *task)
 {
-	return finish(to_sequence_task(task), -EINPROGRESS);
+	return finish(to_sequence_task(task), to_sequence_task(task)->result);
+}
+
+/* Unless the result has come, have the pool hold a run for wqpool_sequence_finish() to queue. */
+static int await_result(struct wqpool_sequence_task *stask)
+{
+	struct wqpool_sequence *sequence = stask->sequence;
+	unsigned long flags = sequence_lock(sequence);
+	struct wqpool_shard *shard = wqpool_pick_shard(sequence->pool, WQPOOL_THIS_CPU);
+	bool given = stask->lateness == RESULT_GIVEN;
+
+	if (!given) {
+		stask->lateness = RESULT_AWAITED;
+		WRITE_ONCE(stask->task.fn, run_late);
+		raw_spin_lock(&shard->lock);
+		wqpool_accept_held(shard, &stask->task);
+		wqpool_unlock_shard(shard);
+	}
+	sequence_unlock(sequence, flags);
+	return given ? finish(stask, stask->result) : 0;
 }
 
 static int run_after_oops(struct wqpool_task *task)
@@ -258,7 +253,7 @@ static int run_task(struct wqpool_task *task)
 	if (stask->number > atomic64_read(&sequence->cancelled))
 		result = stask->fn(stask);
 	leave_driver(run);
-	return finish(stask, result);
+	return result == -EINPROGRESS ? await_result(stask) : finish(stask, result);
 }
 
 /**
@@ -382,13 +377,13 @@ void wqpool_sequence_finish(struct wqpool_sequence_task *stask, int result)
 {
 	struct wqpool_sequence *sequence = stask->sequence;
 	unsigned long flags = sequence_lock(sequence);
-	bool late = stask->stage == STAGE_LATE;
+	bool late = stask->lateness == RESULT_AWAITED;
 	struct wqpool_shard *shard;
 
-	if (!WARN(!late && stask->stage != STAGE_POSTED, "wqpool: task %ps is finished twice\n",
+	if (!WARN(stask->lateness == RESULT_GIVEN, "wqpool: task %ps is finished twice\n",
 		  stask->fn)) {
 		stask->result = result;
-		stask->stage = STAGE_RESULT_GIVEN;
+		stask->lateness = RESULT_GIVEN;
 	}
 	if (late) {
 		shard = wqpool_home(sequence->pool, atomic64_read(&stask->task.state));

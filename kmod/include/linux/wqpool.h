@@ -404,7 +404,8 @@ struct wqpool_sequence_task {
 	struct list_head node;
 	u64 number;
 	int result;
-	u8 stage;
+	atomic_t progress;
+	u8 lateness;
 };
 
 /**
@@ -419,7 +420,6 @@ struct wqpool_sequence {
 	atomic64_t cancelled;
 	struct wqpool_task courier;	/* keeps the above off the lock's cache line */
 	raw_spinlock_t lock;
-	bool delivering;
 	bool refused;
 	struct list_head tasks;
 	u64 submitted;
