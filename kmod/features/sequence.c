@@ -130,9 +130,9 @@ static void enter_driver(struct wqpool_run *run, struct wqpool_sequence *sequenc
 			 const struct wqpool_hooks *hooks, const void *fn)
 {
 	WRITE_ONCE(run->owner, sequence);
-	/* Pairs with wqpool_interrupt_runs(). */
-	smp_store_release(&run->hooks, hooks);
 	WRITE_ONCE(run->label.fn, fn);
+	/* Either a cancel sees the hooks and the owner, or run_task() sees the cancel. */
+	xchg(&run->hooks, hooks);
 }
 
 static void leave_driver(struct wqpool_run *run)
@@ -248,8 +248,6 @@ static int run_task(struct wqpool_task *task)
 	int result = -ECANCELED;
 
 	enter_driver(run, sequence, &task_hooks, stask->fn);
-	/* Either we see a cancel, or it sees our hooks. Pairs with wqpool_sequence_cancel(). */
-	smp_mb();
 	if (stask->number > atomic64_read(&sequence->cancelled))
 		result = stask->fn(stask);
 	leave_driver(run);
@@ -447,7 +445,7 @@ void wqpool_sequence_cancel(struct wqpool_sequence *sequence)
 	unsigned long flags = sequence_lock(sequence);
 
 	atomic64_set(&sequence->cancelled, sequence->submitted);
-	/* Pairs with run_task(). */
+	/* Pairs with enter_driver(). */
 	smp_mb();
 	/* Under the lock, so that no later task is running. */
 	wqpool_interrupt_runs(sequence->pool, &task_hooks, sequence);

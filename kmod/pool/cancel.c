@@ -124,7 +124,7 @@ void wqpool_interrupt_runs(struct wqpool *pool, const struct wqpool_hooks *hooks
 		raw_spin_lock(&shard->lock);
 		wqpool_recall_batches(shard);
 		hash_for_each(shard->runners, bucket, worker, runner_node)
-			/* Pairs with the run's release, which follows its store of the owner. */
+			/* Pairs with the run's xchg, which follows its store of the owner. */
 			if (smp_load_acquire(&worker->run.hooks) == hooks &&
 			    READ_ONCE(worker->run.owner) == owner)
 				wqpool_interrupt(&worker->run);
