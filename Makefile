@@ -102,8 +102,8 @@ On this machine:
   check-builds
              compile the modules for kernels with unusual options and headers
   fuzz       libFuzzer on the parsers of wqpoolctl
-  lint       checkpatch, shellcheck, sparse, W=1, kernel-doc, the layers and the manual's
-             examples
+  lint       checkpatch, shellcheck, flake8, mypy, sparse, W=1, kernel-doc, the layers and the
+             manual's examples
   clean      remove what was built here; cached kernels stay
 endef
 
