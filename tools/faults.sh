@@ -100,7 +100,7 @@ fault 'recheck: that the next task is as old as the flush' kunit/wait pool/flush
 	's/queue_first(shard)->epoch != epoch/false/'
 fault 'recheck: that a group is not cancelled' kunit/group pool/accept.h \
 	's/if (offer->cancelled && /if (false \&\& /'
-fault 'recheck: the result, when a wait gives up' selftests/torture pool/waiter.c \
+fault 'recheck: the result, when a wait gives up' kunit/budget pool/waiter.c \
 	'/raw_spin_lock_irq/{n;s/if (!wqpool_waiter_done(waiter))/if (true)/}'
 fault 'recheck: for an earlier run, at a cancel' kunit/wait pool/cancel.c \
 	's/runner ? &runner->waiters : &waiters/runner ? \&waiters : \&waiters/'

@@ -279,6 +279,41 @@ static void starved_queues_take_turns(struct kunit *test)
 	AWAIT(test, runs(p));
 }
 
+static long op_submit_on_first(struct probe *p)
+{
+	set_cpus_allowed_ptr(current, cpumask_of(FIRST));
+	return op_submit(p);
+}
+
+static long op_submit_timeout_on_last(struct probe *p)
+{
+	set_cpus_allowed_ptr(current, cpumask_of(LAST));
+	return op_submit_timeout(p);
+}
+
+/* The close holds the budget's lock for all sleepers, so the last wakes to find it taken. */
+static void sleeper_that_gives_up_too_late_is_refused_once(struct kunit *test)
+{
+	const int rounds = 5, sleepers = 32;
+	struct wqpool *pool;
+	struct call *last;
+
+	need_two_cpus(test);
+	pool = new_local_pool(test, .capacity = 1, .queue_depth = 1);
+	enqueue(test, occupy(test, pool));
+	for (int round = 1; round <= rounds; round++) {
+		for (int i = 1; i < sleepers; i++)
+			sleeper(test, op_submit_on_first, new_probe(test, pool));
+		last = sleeper(test, op_submit_timeout_on_last, new_probe(test, pool));
+		interrupt_call(last);
+		wqpool_close(pool);
+		KUNIT_EXPECT_LT(test, result_of(test, last), 0);
+		EXPECT_STAT(test, pool, waiters, 0);
+		EXPECT_STAT(test, pool, rejected, round * sleepers);
+		wqpool_reopen(pool);
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(starved_queues_take_turns),
 	KUNIT_CASE(pinned_limits_are_per_cpu),
@@ -295,6 +330,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(shrink_binds_every_cpu),
 	KUNIT_CASE(endless_chain_passes_its_slot_on),
 	KUNIT_CASE(queue_behind_a_blocked_task_gets_turns),
+	KUNIT_CASE(sleeper_that_gives_up_too_late_is_refused_once),
 	{}
 };
 
