@@ -155,6 +155,17 @@ static void await_stopped_tick(struct kunit *test, struct wqpool *pool, int cpu)
 	AWAIT(test, READ_ONCE(shard->need) == NEED_ANY_WORKER && !hrtimer_active(&shard->tick));
 }
 
+static bool waits_for_first_slot(struct wqpool *pool)
+{
+	struct wqpool_budget *budget = pool->shards[0]->budget;
+	bool waits;
+
+	raw_spin_lock_irq(&budget->lock);
+	waits = !list_empty(&budget->want_first_slot);
+	raw_spin_unlock_irq(&budget->lock);
+	return waits;
+}
+
 static void growth_reaches_a_cpu_that_waits_for_a_slot(struct kunit *test)
 {
 	struct wqpool *pool;
@@ -165,8 +176,10 @@ static void growth_reaches_a_cpu_that_waits_for_a_slot(struct kunit *test)
 	occupy_on(test, FIRST, pool);
 	p = enqueue_on(test, LAST, new_probe(test, pool));
 	await_stopped_tick(test, pool, LAST);
+	AWAIT(test, waits_for_first_slot(pool));
 	KUNIT_EXPECT_EQ(test, starts(p), 0);
 	KUNIT_ASSERT_EQ(test, wqpool_resize(pool, 2), 0);
+	KUNIT_EXPECT_FALSE(test, waits_for_first_slot(pool));
 	AWAIT(test, runs(p));
 }
 
