@@ -12,7 +12,7 @@
  * ->room:	the width, less the runs in ->running
  * ->pins:	callers who have dropped the lock and count on the same shard
  */
-#include "pool/queue.h"
+#include "pool/accept.h"
 
 #define NO_SHARD (-1)
 
@@ -66,18 +66,18 @@ static void unlock_lane(struct wqpool_shard *shard, struct wqpool_lane *lane)
 }
 
 /* Tasks that wait only for the front to start. A local pool calls for help by them. */
-static unsigned int behind_front(const struct wqpool_lane *lane)
+static __always_inline unsigned int behind_front(const struct wqpool_lane *lane)
 {
 	return lane->front && !lane->pauses ? min_t(u32, lane->nr_pending, lane->room) - 1 : 0;
 }
 
 /* Each change to the pending tasks, the room or the pauses lies between these two. */
-static void begin_change(struct wqpool_shard *shard, struct wqpool_lane *lane)
+static __always_inline void begin_change(struct wqpool_shard *shard, struct wqpool_lane *lane)
 {
 	WRITE_ONCE(shard->behind, shard->behind - behind_front(lane));
 }
 
-static void end_change(struct wqpool_shard *shard, struct wqpool_lane *lane)
+static __always_inline void end_change(struct wqpool_shard *shard, struct wqpool_lane *lane)
 {
 	if (!lane->front && lane->room && !list_empty(&lane->waiting)) {
 		lane->front = list_first_entry(&lane->waiting, struct wqpool_lane_task, task.node);
@@ -97,16 +97,20 @@ static void unpin(void *owner)
 	let_go_if_idle(lane);
 }
 
-static void join_lane(struct wqpool_shard *shard, struct wqpool_task *task, void *owner)
+static __always_inline void append(struct wqpool_shard *shard, struct wqpool_lane *lane,
+				   struct wqpool_lane_task *ltask)
 {
-	struct wqpool_lane *lane = owner;
-
-	to_lane_task(task)->lane = lane;
-	to_lane_task(task)->number = shard->accepted;
+	ltask->lane = lane;
+	ltask->number = shard->accepted;
 	begin_change(shard, lane);
-	list_add_tail(&task->node, &lane->waiting);
+	list_add_tail(&ltask->task.node, &lane->waiting);
 	lane->nr_pending++;
 	end_change(shard, lane);
+}
+
+static void join_lane(struct wqpool_shard *shard, struct wqpool_task *task, void *lane)
+{
+	append(shard, lane, to_lane_task(task));
 	unpin(lane);
 }
 
@@ -264,19 +268,20 @@ EXPORT_SYMBOL_GPL(wqpool_lane_queue);
 unsigned int wqpool_lane_queue_batch(struct wqpool_lane *lane,
 				     struct wqpool_lane_task *const *ltasks, unsigned int count)
 {
-	struct wqpool_offer offer = { .hooks = &lane_hooks, .owner = lane };
+	struct wqpool_offer offer = { .hooks = &lane_hooks };
 	unsigned long flags = wqpool_enter();
 	struct wqpool_shard *shard = lock_lane(lane);
 	unsigned int done;
 
+	lane->pins++;
 	for (done = 0; done < min(count, WQPOOL_LANE_BATCH); done++) {
 		offer.task = &ltasks[done]->task;
-		lane->pins++;
-		if (wqpool_accept(shard, &offer, done ? RULES_SEEN_OPEN : RULES_ADMITTED)) {
-			lane->pins--;
+		if (claim(shard, &offer, done ? RULES_SEEN_OPEN : RULES_ADMITTED, PHASE_HELD))
 			break;
-		}
+		count_in(shard, offer.task);
+		append(shard, lane, ltasks[done]);
 	}
+	lane->pins--;
 	unlock_lane(shard, lane);
 	wqpool_leave(flags);
 	return done;

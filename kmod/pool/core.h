@@ -90,8 +90,6 @@ int wqpool_try_post(struct wqpool *pool, struct wqpool_task *task,
 		    int (*fn)(struct wqpool_task *task));
 
 /* submit.c. Under the shard's lock, which wqpool_unlock_shard() must drop. */
-int wqpool_accept(struct wqpool_shard *shard, const struct wqpool_offer *offer,
-		  enum wqpool_rules rules);
 void wqpool_post_locked(struct wqpool_shard *shard, struct wqpool_task *task,
 			int (*fn)(struct wqpool_task *task));
 

@@ -326,13 +326,6 @@ void wqpool_post(struct wqpool *pool, struct wqpool_task *task, int (*fn)(struct
 }
 EXPORT_SYMBOL_GPL(wqpool_post);
 
-/* As a submit that never sleeps, and counts no refusal. This may drop and retake the lock. */
-int wqpool_accept(struct wqpool_shard *shard, const struct wqpool_offer *offer,
-		  enum wqpool_rules rules)
-{
-	return try_accept(shard, offer, rules);
-}
-
 /**
  * wqpool_pending() - is a run of a task queued, or its timer armed?
  * @task: the task
