@@ -37,10 +37,12 @@ $(call wqpool-file-modules,kmod/types/*.c)
 
 ifeq ($(WQPOOL_TESTS),1)
 WQPOOL_KUNIT ?= *
-wqpool-samples := accel irq minimal $(and $(CONFIG_ZLIB_DEFLATE),$(CONFIG_CRC32),gzip)
 wqpool-test-dirs := $(patsubst %/,%,$(sort $(dir $(call wqpool-objects,kmod/tests/*/*.c))))
 
-$(call wqpool-file-modules,$(wqpool-samples:%=kmod/samples/%.c) kmod/tests/*.c)
+$(call wqpool-file-modules,kmod/samples/*.c kmod/tests/*.c)
+ifeq ($(and $(CONFIG_ZLIB_DEFLATE),$(CONFIG_CRC32)),)
+obj-m := $(filter-out wqpool_gzip.o,$(obj-m))
+endif
 $(call wqpool-dir-modules,$(filter-out %/kunit,$(wqpool-test-dirs)))
 $(if $(CONFIG_KUNIT),$(call wqpool-file-modules,$(WQPOOL_KUNIT:%=kmod/tests/kunit/%_test.c)))
 endif
